@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::console::Console;
+use super::evaluate::publish;
+use super::options::{ReadArgs, TestArgs, out_folder, stem};
+use crate::data::Source;
+use crate::experiment::score::{History, score};
+
+/// Score forecasts that any tool made
+#[derive(Args)]
+#[command(after_help = "Example:\n  lstm-forecast score cross_validation.csv --history sales.csv --baseline AutoETS")]
+pub(super) struct Score {
+    /// A table with a date, the actuals (`actual` or `y`) and a column a model
+    file: PathBuf,
+    /// The data that the forecasts were made from, for earlier actuals and the MASE scale
+    #[arg(long, value_name = "FILE")]
+    history: Option<PathBuf>,
+    /// The history's column that was forecast
+    #[arg(long, value_name = "COLUMN", requires = "history")]
+    target: Option<String>,
+    /// The season of the MASE scale, in rows [default: that of a seasonal-naive column, or else 1]
+    #[arg(long, value_name = "ROWS", requires = "history")]
+    season: Option<std::num::NonZeroUsize>,
+    /// Where results go [default: outputs/score-<the file's name>]
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    test: TestArgs,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Score {
+    pub(super) fn run(self, console: &Console) -> Result<()> {
+        let out = out_folder(self.out.as_ref(), &format!("score-{}", stem(&self.file)));
+        out.ensure_spares(&self.file, "predictions.csv")?;
+        let history = self.history.map(|path| History {
+            source: Source::File(path),
+            target: self.target,
+            season: self.season.map(usize::from),
+        });
+        let evaluation =
+            score(&Source::File(self.file), &self.read.options(), history.as_ref(), &self.test.options(), console)?;
+        publish(&evaluation, &out, console)
+    }
+}

@@ -1,0 +1,151 @@
+//! The rows that models see: one or more series over the same columns, the target first.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Role, Spacing, Time};
+use crate::digest::Digest;
+use crate::words::plain;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Column {
+    /// The name in the file's header.
+    pub label: String,
+    pub role: Role,
+}
+
+impl Column {
+    pub(crate) fn new(label: &str, role: Role) -> Self {
+        Self { label: label.to_owned(), role }
+    }
+
+    /// The name that finds this column in any export of the same data.
+    pub(crate) fn name(&self) -> &str {
+        self.role.name().unwrap_or(&self.label)
+    }
+
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
+        plain(&self.label) == plain(name) || (Role::named(name) == Some(self.role) && !name.contains(['(', '[']))
+    }
+}
+
+/// A stretch of one series. Rows outside the stretch cannot be reached through it, which is what
+/// keeps a fit from seeing its test rows.
+#[derive(Clone, Debug)]
+pub(crate) struct Series {
+    /// Empty for the only series of a plain file.
+    pub name: Arc<str>,
+    times: Arc<[Time]>,
+    columns: Arc<[Vec<f64>]>,
+    rows: Range<usize>,
+}
+
+impl Series {
+    pub(crate) fn new(name: &str, times: Vec<Time>, columns: Vec<Vec<f64>>) -> Self {
+        Self { name: name.into(), rows: 0..times.len(), times: times.into(), columns: columns.into() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn times(&self) -> &[Time] {
+        &self.times[self.rows.clone()]
+    }
+
+    /// A feature is NaN before its first value, and nowhere else.
+    pub(crate) fn column(&self, index: usize) -> &[f64] {
+        &self.columns[index][self.rows.clone()]
+    }
+
+    pub(crate) fn target(&self) -> &[f64] {
+        self.column(0)
+    }
+
+    /// The number of rows up to and including `time`.
+    pub(crate) fn rows_until(&self, time: Time) -> usize {
+        self.times().partition_point(|&own| own <= time)
+    }
+
+    /// The first row on which all of `columns` have a value.
+    pub(crate) fn first_complete(&self, columns: &[usize]) -> usize {
+        columns.iter().map(|&index| self.column(index).partition_point(|value| value.is_nan())).max().unwrap_or(0)
+    }
+
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.len(), "a slice cannot reach past its series");
+        Self { rows: self.rows.start + rows.start..self.rows.start + rows.end, ..self.clone() }
+    }
+
+    /// Identifies the times and the values of `columns`.
+    pub(crate) fn digest(&self, columns: &[usize]) -> String {
+        let mut digest = Digest::default();
+        digest.add(&self.times().iter().flat_map(|time| time.ticks().to_le_bytes()).collect::<Vec<_>>());
+        for &index in columns {
+            digest.add(&self.column(index).iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
+        }
+        digest.finish()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Panel {
+    pub columns: Arc<[Column]>,
+    /// The columns that a model takes when its `features` are omitted.
+    pub default_features: Arc<[usize]>,
+    pub series: Vec<Series>,
+    pub spacing: Spacing,
+}
+
+impl Panel {
+    pub(crate) fn position(&self, name: &str) -> Result<usize> {
+        let exact = self.columns.iter().position(|column| column.label == name);
+        exact
+            .or_else(|| self.columns.iter().position(|column| column.answers_to(name)))
+            .with_context(|| format!("the data has no column `{name}`"))
+    }
+
+    pub(crate) fn positions<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Vec<usize>> {
+        names.into_iter().map(|name| self.position(name)).collect()
+    }
+
+    pub(crate) fn with_role(&self, role: Role) -> Option<usize> {
+        self.columns.iter().position(|column| column.role == role)
+    }
+
+    pub(crate) fn with_series(&self, series: Vec<Series>) -> Self {
+        Self {
+            columns: self.columns.clone(),
+            default_features: self.default_features.clone(),
+            series,
+            spacing: self.spacing,
+        }
+    }
+
+    /// Each series cut to the rows that `rows` gives for its index.
+    pub(crate) fn slice(&self, rows: impl Fn(usize) -> Range<usize>) -> Self {
+        self.with_series(self.series.iter().enumerate().map(|(index, series)| series.slice(rows(index))).collect())
+    }
+
+    /// The name under which a series appears in results.
+    pub(crate) fn label(&self, series: usize) -> &str {
+        Some(&*self.series[series].name).filter(|name| !name.is_empty()).unwrap_or(&self.columns[0].label)
+    }
+
+    pub(crate) fn median_len(&self) -> usize {
+        crate::statistics::quantile(self.series.iter().map(|series| series.len() as f64).collect(), 0.5) as usize
+    }
+
+    /// Identifies every series' name, times and values of `columns`.
+    pub(crate) fn digest(&self, columns: &[usize]) -> String {
+        let mut digest = Digest::default();
+        for series in &self.series {
+            digest.add(series.name.as_bytes());
+            digest.add(series.digest(columns).as_bytes());
+        }
+        digest.finish()
+    }
+}

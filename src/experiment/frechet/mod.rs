@@ -1,0 +1,4 @@
+//! Fréchet model averaging on users' files.
+
+pub(crate) mod covariance;
+pub(crate) mod fit;

@@ -1,0 +1,102 @@
+//! How a file was read.
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::data::{ReadOptions, Source, Spacing, Table, Time, quality_warnings};
+
+#[derive(Serialize)]
+pub(crate) struct Inspection {
+    pub file: String,
+    /// Rows that have a value of the target.
+    pub rows: usize,
+    pub series: usize,
+    pub first_date: Time,
+    pub last_date: Time,
+    pub date_format: String,
+    pub spacing: String,
+    pub skipped: Skipped,
+    pub target: Target,
+    pub columns: Vec<ColumnUse>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Skipped {
+    pub without_values: usize,
+    pub without_target: usize,
+    pub repeated: usize,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Target {
+    pub name: String,
+    pub first: f64,
+    pub last: f64,
+    pub mean: f64,
+    pub sum: f64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ColumnUse {
+    pub name: String,
+    pub role: &'static str,
+    /// Among the rows kept; `None` for a column that is not of numbers.
+    pub missing: Option<usize>,
+}
+
+pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptions) -> Result<Inspection> {
+    let table = Table::read(source, options, true)?;
+    let target = table.target(target)?;
+    let kept: Vec<usize> = (0..table.times.len()).filter(|&row| target.values[row].is_finite()).collect();
+    let times = kept.iter().map(|&row| table.times[row]);
+    let (first_date, last_date) = times.clone().min().zip(times.max()).context("the target has no values")?;
+    let sum: f64 = kept.iter().map(|&row| target.values[row]).sum();
+
+    let mut warnings = table.warnings.clone();
+    for numbers in &table.columns {
+        warnings.extend(quality_warnings(&table, numbers));
+        warnings.extend(
+            numbers
+                .stray
+                .iter()
+                .flat_map(|stray| stray.message(&table.name, &numbers.column.label).lines().next().map(str::to_owned)),
+        );
+    }
+    let spacing = table.spacing();
+    if matches!(spacing, Spacing::Steps(_)) && table.uses.iter().all(|(_, role)| *role != "date") {
+        warnings.push(format!("{} has no date column, so its rows are taken to run from oldest to newest", table.name));
+    }
+    let mut numbers = table.columns.iter();
+    let column = |(name, role): &(String, &'static str)| {
+        let own = (!["date", "series", "unused"].contains(role)).then(|| numbers.next()).flatten();
+        ColumnUse {
+            name: name.clone(),
+            role,
+            missing: own.map(|own| kept.iter().filter(|&&row| own.values[row].is_nan()).count()),
+        }
+    };
+    Ok(Inspection {
+        file: table.name.clone(),
+        rows: kept.len(),
+        series: table.series.len(),
+        first_date,
+        last_date,
+        date_format: table.date_format.clone(),
+        spacing: spacing.to_string(),
+        skipped: Skipped {
+            without_values: table.empty_rows,
+            without_target: table.times.len() - kept.len(),
+            repeated: table.repeated_rows,
+        },
+        target: Target {
+            name: target.column.label.clone(),
+            first: target.values[kept[0]],
+            last: target.values[kept[kept.len() - 1]],
+            mean: sum / kept.len() as f64,
+            sum,
+        },
+        columns: table.uses.iter().map(column).collect(),
+        warnings,
+    })
+}

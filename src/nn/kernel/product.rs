@@ -1,0 +1,119 @@
+//! The one matrix product behind the forward pass, the backward pass and the weight gradients.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+/// `c[rows, width] = a[rows, depth] · b[depth, width]`, each row-major with its own stride.
+/// `width` is rounded up to whole vectors, for which `b` and `c` must have room.
+pub(super) struct Product<'a> {
+    pub a: (&'a [f32], usize),
+    pub b: (&'a [f32], usize),
+    pub c: (&'a mut [f32], usize),
+    pub rows: usize,
+    pub depth: usize,
+    pub width: usize,
+    /// Adds to `c` instead of replacing it.
+    pub accumulate: bool,
+}
+
+impl Product<'_> {
+    pub(super) fn run(mut self, level: Level) {
+        dispatch!(level, simd => self.panels(simd));
+    }
+
+    #[inline(always)]
+    fn panels<S: Simd>(&mut self, simd: S) {
+        let vectors = self.width.div_ceil(S::f32s::LEN);
+        for pair in 0..vectors / 2 {
+            self.panel::<S, 2>(simd, 2 * pair * S::f32s::LEN);
+        }
+        if vectors % 2 == 1 {
+            self.panel::<S, 1>(simd, (vectors - 1) * S::f32s::LEN);
+        }
+    }
+
+    /// Six rows by two vectors is the largest block that fits AVX2's sixteen registers.
+    #[inline(always)]
+    fn panel<S: Simd, const VECTORS: usize>(&mut self, simd: S, column: usize) {
+        let mut row = 0;
+        while row < self.rows {
+            row += match self.rows - row {
+                1 => self.block::<S, 1, VECTORS>(simd, row, column),
+                2 | 3 => self.block::<S, 2, VECTORS>(simd, row, column),
+                4 | 5 | 8 => self.block::<S, 4, VECTORS>(simd, row, column),
+                _ => self.block::<S, 6, VECTORS>(simd, row, column),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn block<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, row: usize, column: usize) -> usize {
+        let (len, depth) = (S::f32s::LEN, self.depth);
+        let mut a: [&[f32]; ROWS] = [&[]; ROWS];
+        for (r, a) in a.iter_mut().enumerate() {
+            *a = &self.a.0[(row + r) * self.a.1..][..depth];
+        }
+        let zero = S::f32s::splat(simd, 0.0);
+        let mut sums = [[zero; VECTORS]; ROWS];
+        assert!(column < self.b.1 && VECTORS * len <= self.b.1 - column);
+        for (k, b) in (0..depth).zip(self.b.0.chunks_exact(self.b.1)) {
+            let b = &b[column..][..VECTORS * len];
+            let mut loaded = [zero; VECTORS];
+            for (v, loaded) in loaded.iter_mut().enumerate() {
+                *loaded = S::f32s::from_slice(simd, &b[v * len..][..len]);
+            }
+            for r in 0..ROWS {
+                let factor = S::f32s::splat(simd, a[r][k]);
+                for v in 0..VECTORS {
+                    sums[r][v] = factor.mul_add(loaded[v], sums[r][v]);
+                }
+            }
+        }
+        for (r, sums) in sums.iter().enumerate() {
+            let c = &mut self.c.0[(row + r) * self.c.1 + column..][..VECTORS * len];
+            for (v, &sum) in sums.iter().enumerate() {
+                let c = &mut c[v * len..][..len];
+                let sum = if self.accumulate { sum + S::f32s::from_slice(simd, c) } else { sum };
+                sum.store_slice(c);
+            }
+        }
+        ROWS
+    }
+}
+
+/// `target[column, row] = source[row, column]`, each row-major with its own stride.
+pub(super) fn transpose(
+    level: Level,
+    (source, source_stride): (&[f32], usize),
+    (target, target_stride): (&mut [f32], usize),
+    [rows, columns]: [usize; 2],
+) {
+    let (block_rows, block_columns) = (rows / 4 * 4, columns / 4 * 4);
+    dispatch!(level, simd => {
+        for row in (0..block_rows).step_by(4) {
+            for column in (0..block_columns).step_by(4) {
+                let source = &source[row * source_stride + column..];
+                let target = &mut target[column * target_stride + row..];
+                transpose_block(simd, (source, source_stride), (target, target_stride));
+            }
+        }
+    });
+    for row in 0..rows {
+        for column in if row < block_rows { block_columns } else { 0 }..columns {
+            target[column * target_stride + row] = source[row * source_stride + column];
+        }
+    }
+}
+
+#[inline(always)]
+fn transpose_block<S: Simd>(simd: S, source: (&[f32], usize), target: (&mut [f32], usize)) {
+    let mut rows = [fearless_simd::f32x4::splat(simd, 0.0); 4];
+    for (r, row) in rows.iter_mut().enumerate() {
+        *row = fearless_simd::f32x4::from_slice(simd, &source.0[r * source.1..][..4]);
+    }
+    let (even, odd) = (rows[0].interleave(rows[2]), rows[1].interleave(rows[3]));
+    let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+    for (c, column) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
+        column.store_slice(&mut target.0[c * target.1..][..4]);
+    }
+}

@@ -1,0 +1,141 @@
+//! The whole network over one tile of examples.
+
+use std::ops::Range;
+
+use super::affine::{Affine, Gradient, Weights};
+use super::head::Head;
+use super::lanes::{Aligned, LANES, VECTOR, add_masked, gather};
+use super::recurrent::{Pass, Stack};
+use crate::nn::Architecture;
+use crate::nn::architecture::Layout;
+use crate::nn::batch::{Batch, Loss};
+
+pub(super) struct Tile {
+    sizes: Architecture,
+    encoder: Stack,
+    decoder: Option<Stack>,
+    head: Head,
+    skip: Option<Affine>,
+    masks: Aligned,
+    /// `[output, lane]`: the outputs, and in the backward pass their slopes.
+    outputs: Aligned,
+}
+
+/// Step `step`'s row of a decoder's outputs.
+fn row(step: usize) -> Range<usize> {
+    step * LANES..(step + 1) * LANES
+}
+
+impl Tile {
+    pub(super) fn new(sizes: &Architecture, layout: &Layout, training: bool) -> Self {
+        Self {
+            sizes: sizes.clone(),
+            encoder: Stack::new(&layout.encoder, sizes.steps, false, training),
+            decoder: sizes.decoder.then(|| Stack::new(&layout.decoder, sizes.outputs, true, training)),
+            head: Head::new(&layout.head, if sizes.decoder { sizes.outputs } else { 1 }, training),
+            skip: layout.skip.map(|matrix| Affine::new(matrix, 1, training)),
+            masks: Aligned::rows(sizes.layers * sizes.hidden),
+            outputs: Aligned::rows(sizes.outputs),
+        }
+    }
+
+    /// `inputs` and `masks` are laid out as in a [`Batch`], for at most [`LANES`] examples.
+    pub(super) fn forward(&mut self, weights: &Weights, inputs: &[f32], masks: &[f32]) {
+        let (sizes, window) = (&self.sizes, self.sizes.window_len());
+        if !masks.is_empty() {
+            gather(masks, sizes.layers * sizes.hidden, 0, &mut self.masks);
+        }
+        let masks = if masks.is_empty() { &[][..] } else { &self.masks };
+        let pass = Pass { weights, width: (inputs.len() / window).next_multiple_of(VECTOR), masks };
+        self.outputs.fill(0.0);
+        if let Some(skip) = &mut self.skip {
+            gather(inputs, window, 0, skip.input_mut(0));
+            skip.forward(weights, 0, window + 1, pass.width, &mut self.outputs);
+        }
+        self.encoder.start_from_zero();
+        for step in 0..sizes.steps {
+            let (input, start) = (self.encoder.input_mut(step), step * sizes.inputs);
+            match &self.skip {
+                Some(skip) => input.copy_from_slice(skip.columns(0, start..start + sizes.inputs)),
+                None => gather(inputs, window, start, input),
+            }
+            self.encoder.forward(&pass, step);
+        }
+        let Some(decoder) = &mut self.decoder else {
+            return self.head.forward(&pass, 0, (&self.encoder, sizes.steps - 1), &mut self.outputs);
+        };
+        decoder.start_from(&self.encoder, sizes.steps);
+        decoder.input_mut(0).fill(0.0);
+        for step in 0..sizes.outputs {
+            decoder.forward(&pass, step);
+            let output = &mut self.outputs[row(step)];
+            self.head.forward(&pass, step, (decoder, step), output);
+            decoder.input_mut(step + 1).copy_from_slice(output);
+        }
+    }
+
+    /// Writes the outputs as `[example, output]`.
+    pub(super) fn read_outputs(&self, result: &mut [f32]) {
+        for (lane, example) in result.chunks_exact_mut(self.sizes.outputs).enumerate() {
+            for (value, row) in example.iter_mut().zip(self.outputs.chunks_exact(LANES)) {
+                *value = row[lane];
+            }
+        }
+    }
+
+    /// Adds these examples' part of the batch's gradient, and returns the sum of their losses.
+    pub(super) fn train(
+        &mut self,
+        weights: &Weights,
+        batch: &Batch,
+        examples: Range<usize>,
+        loss: Loss,
+        gradient: &mut Gradient,
+    ) -> f64 {
+        let own = |values: &[f32]| {
+            let each = values.len() / batch.len();
+            examples.start * each..examples.end * each
+        };
+        self.forward(weights, &batch.inputs[own(&batch.inputs)], &batch.masks[own(&batch.masks)]);
+        let share = (batch.targets.len() as f32).recip();
+        let mut total = 0.0;
+        for (output, row) in self.outputs.chunks_exact_mut(LANES).enumerate() {
+            row[examples.len()..].fill(0.0);
+            for (value, example) in row.iter_mut().zip(examples.clone()) {
+                let target = batch.targets[example * self.sizes.outputs + output];
+                let (size, slope) = loss.with_slope(*value - target);
+                total += f64::from(size * batch.weights[example]);
+                *value = slope * batch.weights[example] * share;
+            }
+        }
+        self.backward(weights, examples.len().next_multiple_of(VECTOR), !batch.masks.is_empty(), gradient);
+        total
+    }
+
+    fn backward(&mut self, weights: &Weights, width: usize, masked: bool, gradient: &mut Gradient) {
+        let pass = Pass { weights, width, masks: if masked { &self.masks } else { &[] } };
+        if let Some(decoder) = &mut self.decoder {
+            decoder.clear_slopes();
+            for step in (0..self.sizes.outputs).rev() {
+                let slope = self.head.backward(&pass, step, &self.outputs[row(step)], gradient);
+                decoder.add_output_slope(&pass, slope);
+                decoder.backward(&pass, step, gradient);
+                if step > 0 {
+                    add_masked(decoder.input_slope(), None, &mut self.outputs[row(step - 1)]);
+                }
+            }
+            self.encoder.take_slopes(decoder);
+        } else {
+            self.encoder.clear_slopes();
+            let slope = self.head.backward(&pass, 0, &self.outputs, gradient);
+            self.encoder.add_output_slope(&pass, slope);
+        }
+        for step in (0..self.sizes.steps).rev() {
+            self.encoder.backward(&pass, step, gradient);
+        }
+        if let Some(skip) = &mut self.skip {
+            skip.set_deltas(&self.outputs, width);
+            skip.accumulate(weights.level, (0, skip.matrix.columns()), width, true, gradient);
+        }
+    }
+}

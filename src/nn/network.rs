@@ -1,0 +1,123 @@
+//! A network's weights: how they start, what they predict, and their PyTorch names.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+use super::Architecture;
+use super::architecture::Matrix;
+use super::kernel::Kernel;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct NamedTensor {
+    pub shape: Vec<usize>,
+    pub values: Vec<f32>,
+}
+
+pub(crate) type Tensors = BTreeMap<String, NamedTensor>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Network {
+    pub sizes: Architecture,
+    /// Stored as named tensors, not as metadata.
+    #[serde(skip)]
+    pub(super) weights: Vec<f32>,
+}
+
+/// The columns of one matrix that PyTorch keeps as a tensor of its own.
+struct Part {
+    name: String,
+    matrix: Matrix,
+    columns: Range<usize>,
+    is_bias: bool,
+}
+
+impl Part {
+    fn shape(&self) -> Vec<usize> {
+        let shape = [self.matrix.rows, self.columns.len()];
+        shape[..if self.is_bias { 1 } else { 2 }].to_vec()
+    }
+
+    fn positions(&self) -> impl Iterator<Item = usize> {
+        let rows = self.matrix.range().step_by(self.matrix.columns());
+        rows.flat_map(|row| self.columns.clone().map(move |column| row + column))
+    }
+}
+
+impl Network {
+    /// PyTorch's default start: uniform in ±1/√hidden for an LSTM, ±1/√inputs for a linear layer.
+    pub(crate) fn new(sizes: Architecture, rng: &mut impl Rng) -> Self {
+        let mut weights = Vec::with_capacity(sizes.parameters());
+        for matrix in sizes.layout().matrices() {
+            let fan = if matrix.state > 0 { matrix.state } else { matrix.inputs };
+            let bound = (fan as f32).sqrt().recip();
+            weights.extend(matrix.range().map(|_| rng.random_range(-bound..bound)));
+        }
+        Self { sizes, weights }
+    }
+
+    /// Silences the head, so that the network starts as exactly the linear map `skip`
+    /// (`[output, window + bias]`), or as zero.
+    pub(crate) fn start_from(&mut self, skip: Option<&[f32]>) {
+        let layout = self.sizes.layout();
+        for matrix in layout.head.last().into_iter().chain(&layout.skip) {
+            self.weights[matrix.range()].fill(0.0);
+        }
+        if let (Some(matrix), Some(values)) = (layout.skip, skip) {
+            self.weights[matrix.range()].copy_from_slice(values);
+        }
+    }
+
+    /// Outputs `[example, output]` for inputs `[example, step, input]`.
+    pub(crate) fn predict(&self, inputs: &[f32]) -> Vec<f32> {
+        Kernel::new(&self.sizes).predict(&self.weights, inputs)
+    }
+
+    pub(crate) fn export(&self, prefix: &str, tensors: &mut Tensors) {
+        for part in self.parts() {
+            let values = part.positions().map(|at| self.weights[at]).collect();
+            let tensor = NamedTensor { shape: part.shape(), values };
+            tensors.insert(format!("{prefix}{}", part.name), tensor);
+        }
+    }
+
+    pub(crate) fn import(&mut self, prefix: &str, tensors: &Tensors) -> Result<()> {
+        self.weights = vec![0.0; self.sizes.parameters()];
+        for part in self.parts() {
+            let name = format!("{prefix}{}", part.name);
+            let tensor = tensors.get(&name).with_context(|| format!("tensor `{name}` is missing"))?;
+            ensure!(tensor.shape == part.shape(), "tensor `{name}` has the wrong shape");
+            for (at, &value) in part.positions().zip(&tensor.values) {
+                self.weights[at] = value;
+            }
+        }
+        Ok(())
+    }
+
+    fn parts(&self) -> Vec<Part> {
+        let layout = self.sizes.layout();
+        let mut parts = Vec::new();
+        let mut add = |name, &matrix: &Matrix, columns, is_bias| {
+            parts.push(Part { name, matrix, columns, is_bias });
+        };
+        for (module, stack) in [("lstm", &layout.encoder), ("decoder", &layout.decoder)] {
+            for (layer, matrix) in stack.iter().enumerate() {
+                let bias = matrix.inputs;
+                add(format!("{module}.weight_ih_l{layer}"), matrix, 0..bias, false);
+                add(format!("{module}.bias_ih_l{layer}"), matrix, bias..bias + 1, true);
+                add(format!("{module}.bias_hh_l{layer}"), matrix, bias + 1..bias + 2, true);
+                add(format!("{module}.weight_hh_l{layer}"), matrix, bias + 2..matrix.columns(), false);
+            }
+        }
+        // `nn.Sequential` numbers the ReLUs too.
+        let head = layout.head.iter().enumerate().map(|(i, m)| (format!("head.{}", 2 * i), m));
+        for (module, matrix) in head.chain(layout.skip.iter().map(|m| ("skip".to_owned(), m))) {
+            add(format!("{module}.weight"), matrix, 0..matrix.inputs, false);
+            add(format!("{module}.bias"), matrix, matrix.inputs..matrix.columns(), true);
+        }
+        parts
+    }
+}

@@ -1,0 +1,141 @@
+//! The training loop: batches, schedule, early stopping, and keeping the best weights.
+
+use std::f64::consts::PI;
+
+use anyhow::{Result, ensure};
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
+
+use super::batch::{Batch, Examples, Loss};
+use super::engine::Engine;
+use super::optimizer::FusedAdamW;
+use super::{Device, Network};
+
+/// Epochs of a loss curve that are kept; a plot resolves no more.
+const CURVE_POINTS: usize = 400;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Schedule {
+    Constant,
+    Cosine,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub loss: Loss,
+    pub epochs: usize,
+    pub batch_size: usize,
+    pub learning_rate: f64,
+    pub schedule: Schedule,
+    pub weight_decay: f64,
+    pub clip: f64,
+    pub dropout: f64,
+    /// Epochs without a better validation loss before training stops.
+    pub patience: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LossCurve {
+    /// `(epoch, loss)`
+    pub training: Vec<(usize, f32)>,
+    pub validation: Vec<(usize, f32)>,
+    pub epochs: usize,
+    /// Epochs of training that the kept weights have had.
+    pub best_epoch: usize,
+}
+
+/// Trains `network` and leaves it with the weights of the lowest loss: on `validation` if that
+/// has examples, else on `training`. `on_epoch` gets each epoch's training loss.
+pub(crate) fn train(
+    network: &mut Network,
+    (training, validation): (&dyn Examples, &dyn Examples),
+    recipe: &Recipe,
+    device: Device,
+    rng: &mut impl Rng,
+    on_epoch: &dyn Fn(f32),
+) -> Result<LossCurve> {
+    let sizes = &network.sizes;
+    let adamw = FusedAdamW { weight_decay: recipe.weight_decay as f32, clip: recipe.clip as f32 };
+    let mut engine = Engine::new(network, recipe.loss, adamw, device)?;
+    let mut held_out = Batch::default();
+    held_out.load(sizes, validation, &Vec::from_iter(0..validation.len()));
+    let validates = validation.len() > 0;
+
+    let mut order = Vec::from_iter(0..training.len());
+    let batches = order.len().div_ceil(recipe.batch_size);
+    let mut batch = Batch::default();
+    let mut curve = LossCurve::default();
+    let mut best = (if validates { engine.loss(&held_out) } else { f32::INFINITY }, engine.weights());
+
+    for epoch in 1..=recipe.epochs {
+        let before = engine.weights();
+        if batches > 1 {
+            order.shuffle(rng);
+        }
+        let mut total = 0.0;
+        for (index, examples) in order.chunks(recipe.batch_size).enumerate() {
+            if batches > 1 || epoch == 1 {
+                batch.load(sizes, training, examples);
+            }
+            drop_out(&mut batch, sizes.layers * sizes.hidden, recipe.dropout, rng);
+            let done = ((epoch - 1) * batches + index) as f64 / (recipe.epochs * batches) as f64;
+            total += f64::from(engine.step(&batch, recipe.rate(done))) * examples.len() as f64;
+        }
+        let loss = (total / order.len() as f64) as f32;
+        // A full batch's loss belongs to the weights before its step.
+        let (score, weights, age) = match (validates, batches) {
+            (true, _) => (engine.loss(&held_out), engine.weights(), epoch),
+            (false, 1) => (loss, before, epoch - 1),
+            (false, _) => (loss, engine.weights(), epoch),
+        };
+        ensure!(
+            loss.is_finite() && score.is_finite(),
+            "the loss turned NaN or infinite in epoch {epoch}\n\
+             help: lower `learning_rate`, or leave `scaling` to its default"
+        );
+        curve.epochs = epoch;
+        curve.training.push((epoch, loss));
+        curve.validation.extend(validates.then_some((epoch, score)));
+        on_epoch(loss);
+        if score < best.0 {
+            (best, curve.best_epoch) = ((score, weights), age);
+        } else if validates && epoch - curve.best_epoch >= recipe.patience {
+            break;
+        }
+    }
+    network.weights = engine.values(best.1);
+    Ok(LossCurve { training: thin(curve.training), validation: thin(curve.validation), ..curve })
+}
+
+impl Recipe {
+    /// The learning rate when the share `done` of all steps is done.
+    fn rate(&self, done: f64) -> f64 {
+        match self.schedule {
+            Schedule::Constant => self.learning_rate,
+            Schedule::Cosine => self.learning_rate * 0.5 * (1.0 + (PI * done).cos()),
+        }
+    }
+}
+
+fn drop_out(batch: &mut Batch, units: usize, rate: f64, rng: &mut impl Rng) {
+    if rate > 0.0 {
+        let kept = (1.0 - rate).recip() as f32;
+        let masks = (0..batch.len() * units).map(|_| if rng.random_bool(rate) { 0.0 } else { kept });
+        batch.masks = masks.collect();
+    }
+}
+
+/// Keeps each stretch's lowest and highest loss, so that spikes still show.
+fn thin(points: Vec<(usize, f32)>) -> Vec<(usize, f32)> {
+    let stretch = points.len().div_ceil(CURVE_POINTS / 2).max(1);
+    let mut kept = Vec::new();
+    for points in points.chunks(stretch) {
+        kept.extend(points.iter().min_by(|a, b| a.1.total_cmp(&b.1)).copied());
+        kept.extend(points.iter().max_by(|a, b| a.1.total_cmp(&b.1)).copied());
+    }
+    kept.sort_by_key(|point| point.0);
+    kept.dedup();
+    kept
+}

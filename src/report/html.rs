@@ -1,0 +1,91 @@
+//! `report.html`: one file that makes no outside request and runs no script.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::chart::Chart;
+use super::svg::figure;
+use super::tables::{self, TextTable};
+use super::{Evaluation, charts};
+use crate::scoring::Outcome;
+
+/// Longer tables are cut; `metrics.json` has every row.
+const MOST_ROWS: usize = 200;
+
+pub(super) fn page(evaluation: &Evaluation, [predictions, changes, loss, cumulative]: [Option<&Chart>; 4]) -> String {
+    let Evaluation { scores, table: forecasts, provenance, .. } = evaluation;
+    let drawn = |chart: Option<&Chart>| html! { @if let Some(chart) = chart { (figure(chart)) } };
+    let folded = |summary: &str, rows: Option<TextTable>| html! { @if let Some(rows) = rows { details { summary { (summary) } (table(&rows)) } } };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { "Forecasts of " (scores.target) " in " (scores.data) }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body {
+                h1 { "Forecasts of " (scores.target) }
+                p.muted { (tables::scope(scores)) }
+                h2 { "Verdict" }
+                @for model in scores.models.values().filter(|model| !model.verdict.is_empty()) {
+                    p.verdict.wins[model.against.values().all(|result| result.outcome == Outcome::Beats)] { (model.verdict.join(" ")) }
+                }
+                p.muted {
+                    "The p-values are " (if scores.test.one_sided { "one" } else { "two" }) "-sided Diebold-Mariano tests, with Holm's "
+                    "correction over the models that are not baselines. The intervals come from a block bootstrap."
+                }
+                h2 { "Accuracy" }
+                (table(&tables::accuracy(scores)))
+                p.muted { "DM is the uncorrected Diebold-Mariano test against naive; negative is better. " (scores.notes.join(" ")) }
+                h2 { "Forecasts" }
+                (drawn(predictions))
+                @if let Some(intervals) = tables::intervals(scores) { (table(&intervals)) }
+                (drawn(changes))
+                h2 { "When and where each model won" }
+                (drawn(cumulative))
+                (drawn(charts::breakdown(forecasts, scores, "fold", |model| &model.by_fold).as_ref()))
+                (folded("Table by fold", tables::breakdown(scores, "fold", |model| &model.by_fold)))
+                (drawn(charts::breakdown(forecasts, scores, "step", |model| &model.by_step).as_ref()))
+                (folded("Table by step", tables::breakdown(scores, "step", |model| &model.by_step)))
+                (folded("Table by series", tables::breakdown(scores, "series", |model| &model.by_series)))
+                (table(&tables::tests(scores)))
+                p.muted {
+                    "The 90% Model Confidence Set holds the models whose p is at least 0.1. "
+                    "Direction p is the Pesaran-Timmermann test of one-step calls."
+                }
+                (folded("Every pair of models", Some(tables::pairs(scores))))
+                h2 { "Residual checks" }
+                (table(&tables::residuals(scores)))
+                (drawn(charts::autocorrelation(forecasts, scores).as_ref()))
+                @if let Some(importance) = tables::importance(scores) {
+                    h2 { "Which input mattered" }
+                    p.muted { "The change in MAE when one feature's windows are shuffled among the scored rows." }
+                    (table(&importance))
+                }
+                @if scores.models.values().any(|model| model.description.is_some()) {
+                    h2 { "Models" }
+                    ul { @for (name, model) in &scores.models { @if let Some(text) = &model.description { li { b { (name) } ": " (text) } } } }
+                    (drawn(loss))
+                }
+                h2 { "To repeat this run" }
+                p { "lstm-forecast " (provenance.version) " on " (scores.data) ", whose rows have the digest " code { (provenance.data_digest) } "." }
+                @for text in [&provenance.config, &provenance.overrides.join("\n")] { @if !text.is_empty() { pre { (text) } } }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn table(table: &TextTable) -> Markup {
+    html! {
+        div.scroll {
+            table {
+                thead { tr { @for name in &table.header { th { (name) } } } }
+                tbody { @for row in table.rows.iter().take(MOST_ROWS) { tr { th { (row[0]) } @for cell in &row[1..] { td { (cell) } } } } }
+            }
+        }
+        @if table.rows.len() > MOST_ROWS { p.muted { "The first " (MOST_ROWS) " of " (table.rows.len()) " rows; metrics.json has them all." } }
+    }
+}

@@ -1,0 +1,38 @@
+//! Summaries of a list of numbers that several stages need. Each is NaN for an empty list.
+
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+/// The standard deviation with divisor n.
+pub(crate) fn deviation(values: &[f64]) -> f64 {
+    let centre = mean(values.iter().copied());
+    mean(values.iter().map(|value| (value - centre).powi(2))).sqrt()
+}
+
+/// The value that `share` of the way through the sorted list holds.
+pub(crate) fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    if values.is_empty() {
+        return f64::NAN;
+    }
+    let rank = (share * (values.len() - 1) as f64).round() as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The autocovariance at `lag` of values whose mean is `centre`, with divisor n.
+pub(crate) fn autocovariance(values: &[f64], centre: f64, lag: usize) -> f64 {
+    let pairs = values.iter().zip(values.iter().skip(lag));
+    pairs.map(|(a, b)| (a - centre) * (b - centre)).sum::<f64>() / values.len() as f64
+}
+
+/// Each value minus the one `lag` places before it.
+pub(crate) fn changes(values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
+    values.iter().skip(lag).zip(values).map(|(later, earlier)| later - earlier)
+}
+
+/// At most `most` items, evenly spread, in order, ending with the last.
+pub(crate) fn spread_sample<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Clone {
+    let kept = items.len().min(most);
+    (1..=kept).map(move |index| &items[index * items.len() / kept - 1])
+}

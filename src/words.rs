@@ -1,0 +1,48 @@
+//! Matching the names that users type, and putting counts and lists into sentences.
+
+/// A name without case, spaces, brackets or other punctuation.
+pub(crate) fn plain(name: &str) -> String {
+    name.chars().map(half_width).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The ASCII form of a full-width letter, digit or sign, as Japanese keyboards type them.
+pub(crate) fn half_width(c: char) -> char {
+    match c {
+        '！'..='～' => char::from((u32::from(c) - 0xFEE0) as u8),
+        _ => c,
+    }
+}
+
+/// The nearest valid name if one is near, and otherwise the valid names.
+pub(crate) fn suggestion<S: AsRef<str>>(name: &str, valid: &[S]) -> String {
+    let likeness = |other: &S| strsim::jaro_winkler(&plain(name), &plain(other.as_ref()));
+    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) >= 0.8 => format!("did you mean `{}`?", nearest.as_ref()),
+        Some(_) => format!("choose from {}", list(valid.iter().map(|v| format!("`{}`", v.as_ref())), 30)),
+        None => "there is nothing to choose from".to_owned(),
+    }
+}
+
+/// "a, b and c", or "a, b and 7 more" past `most` items.
+pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    let more = items.count();
+    shown.extend((more > 0).then(|| format!("{more} more")));
+    match shown.pop() {
+        Some(last) if !shown.is_empty() => format!("{} and {last}", shown.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// "1 row", "2 rows".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 || noun.ends_with('s') { "" } else { "s" })
+}
+
+/// A user's cell, short and free of control characters, to quote in a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut shown: String = text.chars().filter(|c| !c.is_control()).take(60).collect();
+    shown.extend((text.chars().count() > 60).then_some('…'));
+    shown
+}
