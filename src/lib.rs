@@ -18,6 +18,8 @@ mod observer;
 mod report;
 mod scoring;
 mod statistics;
+#[cfg(test)]
+mod testing;
 mod words;
 
 pub use api::{Experiment, Forecast, Score, Trained};

@@ -9,7 +9,7 @@ use crate::nn::{Loss, Schedule};
 use crate::words::{plain, suggestion};
 
 pub(super) const INPUT_KEYS: [&str; 5] = ["kind", "features", "window", "scaling", "local"];
-pub(super) const LSTM_KEYS: [&str; 17] = [
+pub(super) const LSTM_KEYS: [&str; 18] = [
     "rows_per_step",
     "hidden",
     "layers",
@@ -26,6 +26,7 @@ pub(super) const LSTM_KEYS: [&str; 17] = [
     "weight_decay",
     "clip",
     "validation",
+    "refit",
     "ensemble",
 ];
 pub(super) const OTHER_KEYS: [&str; 3] = ["penalty", "season", "members"];
@@ -58,7 +59,7 @@ pub(super) fn read_all(models: &Section) -> Result<Vec<(String, Spec)>> {
 
 /// A model's name becomes a file's and a column's, on any system.
 fn check_name(name: &str, earlier: &[&str]) -> Result<(), &'static str> {
-    let interval = name.rsplitn(3, '-').nth(1).is_some_and(|bound| ["lo", "hi"].contains(&bound));
+    let interval = name.rsplit('-').nth(1).is_some_and(|bound| ["lo", "hi"].contains(&bound));
     let allowed = |c: char| c.is_alphanumeric() || "-_+. ".contains(c);
     match name {
         _ if interval || RESERVED.iter().any(|reserved| plain(reserved) == plain(name)) => {
@@ -122,7 +123,7 @@ fn lstm(model: &Section) -> Result<Spec> {
     let share = |key| model.number(key, "a share from 0 to below 1", |n| (0.0..1.0).contains(&n));
     let size = |key| model.number(key, "a number from 0 up", |n| n >= 0.0);
     let widths = format!("a list of at most {} widths, each from 1 to the limit of {}", limits::LAYERS, limits::HIDDEN);
-    Ok(Spec::Lstm(LstmSpec {
+    Ok(Spec::Lstm(Box::new(LstmSpec {
         inputs: inputs(model)?,
         rows_per_step: model.count("rows_per_step", 1..=limits::WINDOW)?,
         hidden: model.count("hidden", 1..=limits::HIDDEN)?,
@@ -146,8 +147,9 @@ fn lstm(model: &Section) -> Result<Spec> {
         weight_decay: size("weight_decay")?,
         clip: size("clip")?,
         validation: share("validation")?,
+        refit: model.flag("refit")?,
         ensemble: model.count("ensemble", 1..=limits::ENSEMBLE)?,
-    }))
+    })))
 }
 
 fn combination(model: &Section, models: &Section) -> Result<Spec> {

@@ -12,8 +12,10 @@ use super::time::{DAY, Time};
 use super::{Column, Covariate, Panel, Role, Series, Spacing, Table, quality};
 use crate::words::{count, list, plain};
 
-/// Features that every dated file has: where in the cycle a row falls, from 0 to 1.
-const CALENDAR: [(&str, fn(Time) -> f64); 3] = [
+/// A calendar feature's name, and where in its cycle a row falls, from 0 to 1.
+type Cycle = (&'static str, fn(Time) -> f64);
+
+const CALENDAR: [Cycle; 3] = [
     ("weekday", |time| f64::from(time.local().weekday().num_days_from_monday()) / 7.0),
     ("hour", |time| time.local_ticks().rem_euclid(DAY) as f64 / DAY as f64),
     ("month", |time| f64::from(time.local().month0()) / 12.0),
@@ -120,11 +122,7 @@ impl DataSpec {
     }
 
     /// The file's columns to load, the calendar features asked for, and the default features.
-    fn choose_columns(
-        &self,
-        table: &Table,
-        features: &[String],
-    ) -> Result<(Vec<Column>, Vec<(&'static str, fn(Time) -> f64)>, Vec<usize>)> {
+    fn choose_columns(&self, table: &Table, features: &[String]) -> Result<(Vec<Column>, Vec<Cycle>, Vec<usize>)> {
         let mut columns = vec![table.target(self.target.as_deref())?.column.clone()];
         if columns[0].role.is_price() {
             let prices = Role::PRICES

@@ -42,14 +42,17 @@ impl Experiment<'_> {
         } else {
             fold = self.folds(specs, 1, 0, None)?.remove(0);
         }
-        self.warn_left_out(
-            (0..fold.training.len()).filter(|&series| fold.training[series].is_empty()),
-            "with too few training rows",
-        );
-        let models = fit_all(specs, &fold.training_rows(self.panel()), &self.task(), |index, model| {
-            (specs[index].0.clone(), model.cloned())
-        });
-        Ok(models.into_iter().collect())
+        let training = fold.training_rows(self.panel());
+        let models = fit_all(specs, &training, &self.task(), |index, model| (specs[index].0.clone(), model.cloned()));
+        let models: Models = models.into_iter().collect();
+        let is_short = |&series: &usize| {
+            let covers = |model: &Model| {
+                model.first_origin(&training, series).is_some_and(|first| first < training.series[series].len())
+            };
+            !models.fitted.iter().all(|(_, model)| covers(model))
+        };
+        self.warn_left_out((0..training.series.len()).filter(is_short), "with too few training rows");
+        Ok(models)
     }
 
     /// The saved models that may be scored on today's config and data.

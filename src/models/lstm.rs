@@ -15,8 +15,9 @@ use super::{BatchSize, Decoder, LstmSpec, Scaling};
 use crate::data::Panel;
 use crate::limits;
 use crate::nn::{self, Architecture, Examples, Loss, LossCurve, Network, Recipe, Schedule, Tensors};
+use crate::observer::Progress;
 use crate::statistics::{mean, spread_sample};
-use crate::words::count;
+use crate::words::{count, list};
 
 /// Validation examples that each epoch is judged on.
 const VALIDATION_EXAMPLES: usize = 2_048;
@@ -29,49 +30,50 @@ pub(super) struct Lstm {
     pub curves: Vec<LossCurve>,
     /// The share of the networks' move away from the last value that is kept.
     trust: f32,
-}
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+    /// Whether the networks were trained again, on the validation rows too.
+    refitted: bool,
 }
 
 impl Lstm {
     pub(super) fn fit(spec: &LstmSpec, training: &Panel, task: &Task) -> Result<Fit> {
         let windows = Windows::fit(&spec.inputs, training, task)?;
         let holdout = windows.holdout(training, spec.validation.unwrap_or(HOLDOUT))?;
+        let all = windows.holdout(training, 0.0)?.early;
         let (sizes, recipe) = (architecture(spec, &windows)?, recipe(spec, &windows, holdout.early.len()));
-        let members = spec.ensemble.unwrap_or(knob("K_ENS", 4.0) as usize);
+        let members = spec.ensemble.unwrap_or(if is_article(&windows) { 1 } else { 4 });
         ensure_feasible(&sizes, &recipe, members)?;
 
-        let cutter = Cutter::new(&windows, training, holdout.early.iter().chain(&holdout.late))?;
+        let cutter = Cutter::new(&windows, training, all.iter())?;
         let judged: Vec<Origin> = spread_sample(&holdout.late, VALIDATION_EXAMPLES).copied().collect();
-        let (examples, validation) = (cutter.examples(&holdout.early), cutter.examples(&judged));
-        let linear_start =
-            (sizes.skip && windows.len() <= limits::LINEAR_INPUTS && knob("K_RIDGE", 1.0) > 0.0).then(|| {
-                let ridge = Ridge::new(&windows, &cutter, &holdout.early);
-                ridge.solve(ridge.choose_penalty(&windows, &cutter, &holdout.late))
-            });
-        let progress = task.observer.begin(task.name, members * recipe.epochs);
-        let train = |member: usize| {
-            let mut rng =
-                Xoshiro256PlusPlus::seed_from_u64(task.seed ^ (member as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15));
-            let mut network = Network::new(sizes.clone(), &mut rng);
-            if !is_article(&windows) {
-                network.start_from(linear_start.as_deref());
-            }
-            let on_epoch = |loss| progress.advance(1, Some(loss));
-            let curve = nn::train(&mut network, (&examples, &validation), &recipe, task.device, &mut rng, &on_epoch)?;
-            progress.advance(recipe.epochs - curve.epochs, None);
-            Ok((network, curve))
-        };
-        let trained: Vec<Result<_>> = (0..members).into_par_iter().with_max_len(1).map(train).collect();
-        let (networks, curves) = trained.into_iter().collect::<Result<_>>()?;
+        let seasonal = windows.scaling == Scaling::Window;
+        let refits = spec.refit.unwrap_or(seasonal) && !judged.is_empty();
+        // Before a refit, the first networks only find the number of epochs and size the intervals.
+        let scouts = if refits { members.min(2) } else { members };
+        let progress = task.observer.begin(task.name, (scouts + if refits { members } else { 0 }) * recipe.epochs);
+        let trainer =
+            Trainer { windows: &windows, cutter: &cutter, sizes, task, progress: &*progress, epochs: recipe.epochs };
+        // A season is mostly linear, so the network starts from the ridge fit and learns the rest.
+        let starts_linear = seasonal && trainer.sizes.skip && windows.len() <= limits::LINEAR_INPUTS;
+        let ridge = starts_linear.then(|| Ridge::new(&windows, &cutter, &holdout.early));
+        let penalty = ridge.as_ref().map(|ridge| ridge.choose_penalty(&windows, &cutter, &holdout.late));
+        let start = ridge.zip(penalty).map(|(ridge, penalty)| ridge.solve(penalty));
+        let (networks, curves) = trainer.train(scouts, &recipe, start.as_deref(), &holdout.early, &judged)?;
 
-        let mut lstm = Self { windows: windows.clone(), recipe, networks, curves, trust: 1.0 };
-        if windows.scaling == Scaling::Relative && !judged.is_empty() && knob("K_TRUST", 1.0) > 0.0 {
-            lstm.trust = lstm.earned_trust(&validation);
+        let mut lstm = Self { windows: windows.clone(), recipe, networks, curves, trust: 1.0, refitted: false };
+        if windows.scaling == Scaling::Relative && !judged.is_empty() {
+            lstm.trust = lstm.earned_trust(&cutter.examples(&judged));
         }
-        Fit::tried_on(Predictor::Lstm(lstm), training, &holdout.late, task)
+        let fit = Fit::tried_on(Predictor::Lstm(lstm.clone()), training, &holdout.late, task)?;
+        if !refits {
+            return Ok(fit);
+        }
+        lstm.recipe.epochs = lstm.curves.iter().map(|curve| curve.best_epoch).max().unwrap_or(0);
+        if spec.batch_size == Some(BatchSize::Full) {
+            lstm.recipe.batch_size = all.len();
+        }
+        let start = penalty.map(|penalty| Ridge::new(&windows, &cutter, &all).solve(penalty));
+        (lstm.networks, lstm.refitted) = (trainer.train(members, &lstm.recipe, start.as_deref(), &all, &[])?.0, true);
+        Ok(Fit { predictor: Predictor::Lstm(lstm), ..fit })
     }
 
     pub(super) fn forecast(&self, panel: &Panel, origins: &[Origin], shuffle: Option<&Shuffle>) -> Result<Vec<f64>> {
@@ -103,12 +105,16 @@ impl Lstm {
         // Forecasts less than a horizon apart share their outcomes.
         let independent = gains.len() as f64 / horizon as f64;
         let t = mean(gains.iter().copied()) / crate::statistics::deviation(&gains) * independent.sqrt();
-        ((t - knob("K_T0", 1.0)) / knob("K_T1", 2.0)).max(0.0).min(1.0) as f32
+        // No trust up to one standard error, and full trust from three.
+        if t > 1.0 { ((t - 1.0) / 2.0).min(1.0) as f32 } else { 0.0 }
     }
 
     pub(super) fn describe(&self) -> String {
         let networks = count(self.networks.len(), "network");
-        let epochs = crate::words::list(self.curves.iter().map(|curve| curve.best_epoch), 8);
+        let epochs = match self.refitted {
+            true => format!("refitted on all training rows for {}", count(self.recipe.epochs, "epoch")),
+            false => format!("best at epoch {}", list(self.curves.iter().map(|curve| curve.best_epoch), 8)),
+        };
         let trust = match self.trust {
             1.0 => String::new(),
             0.0 => "; it gained nothing clear on the validation rows, so it forecasts the last value".to_owned(),
@@ -116,11 +122,7 @@ impl Lstm {
                 format!("; its gain on the validation rows was slight, so it keeps {:.0}% of its moves", 100.0 * share)
             }
         };
-        format!(
-            "{networks} of {} units, best at epoch {epochs}; {}{trust}",
-            self.networks[0].sizes.hidden,
-            self.windows.describe()
-        )
+        format!("{networks} of {} units, {epochs}; {}{trust}", self.networks[0].sizes.hidden, self.windows.describe())
     }
 
     /// A lone network's tensors have PyTorch's bare names.
@@ -140,6 +142,45 @@ impl Lstm {
             .iter_mut()
             .enumerate()
             .try_for_each(|(index, network)| network.import(&Self::prefix(prefix, index, networks), tensors))
+    }
+}
+
+/// What the networks of one fit share.
+struct Trainer<'a> {
+    windows: &'a Windows,
+    cutter: &'a Cutter<'a>,
+    sizes: Architecture,
+    task: &'a Task<'a>,
+    progress: &'a dyn Progress,
+    /// Each network's share of the progress bar.
+    epochs: usize,
+}
+
+impl Trainer<'_> {
+    /// Each network has a generator of its own, so the order in which they run changes nothing.
+    fn train(
+        &self,
+        networks: usize,
+        recipe: &Recipe,
+        start: Option<&[f32]>,
+        origins: &[Origin],
+        judged: &[Origin],
+    ) -> Result<(Vec<Network>, Vec<LossCurve>)> {
+        let (examples, validation) = (self.cutter.examples(origins), self.cutter.examples(judged));
+        let train = |member: usize| {
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.task.seed ^ (member as u64).rotate_right(8));
+            let mut network = Network::new(self.sizes.clone(), &mut rng);
+            if !is_article(self.windows) {
+                network.start_from(start);
+            }
+            let on_epoch = |loss| self.progress.advance(1, Some(loss));
+            let curve =
+                nn::train(&mut network, (&examples, &validation), recipe, self.task.device, &mut rng, &on_epoch)?;
+            self.progress.advance(self.epochs - curve.epochs, None);
+            Ok((network, curve))
+        };
+        let trained: Vec<Result<_>> = (0..networks).into_par_iter().with_max_len(1).map(train).collect();
+        trained.into_iter().collect()
     }
 }
 
@@ -176,14 +217,12 @@ fn recipe(spec: &LstmSpec, windows: &Windows, examples: usize) -> Recipe {
         None => (examples / 2_000).next_power_of_two().clamp(64, 512).min(examples),
     };
     // The default is a budget of steps, so that a large panel does not take hours.
-    let steps = knob("K_STEPS", if seasonal { 4_000.0 } else { 2_000.0 }) as usize;
+    let steps = if seasonal { 4_000usize } else { 2_000 };
     Recipe {
         loss: spec.loss.unwrap_or(if seasonal { Loss::Mae } else { Loss::Huber }),
-        epochs: spec
-            .epochs
-            .unwrap_or_else(|| steps.div_ceil(examples.div_ceil(batch_size)).min(knob("K_EPOCHS", 100.0) as usize)),
+        epochs: spec.epochs.unwrap_or_else(|| steps.div_ceil(examples.div_ceil(batch_size)).min(100)),
         patience: spec.patience.unwrap_or(if seasonal { 30 } else { 8 }),
-        learning_rate: spec.learning_rate.unwrap_or(0.002),
+        learning_rate: spec.learning_rate.unwrap_or(if seasonal { 0.002 } else { 0.005 }),
         schedule: spec.schedule.unwrap_or(Schedule::Cosine),
         weight_decay: spec.weight_decay.unwrap_or(0.01),
         clip: spec.clip.unwrap_or(1.0),

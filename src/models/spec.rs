@@ -15,7 +15,7 @@ pub(crate) enum Spec {
     Drift,
     Mean,
     Linear(LinearSpec),
-    Lstm(LstmSpec),
+    Lstm(Box<LstmSpec>),
     Combination { members: Vec<(String, Spec)> },
 }
 
@@ -65,6 +65,7 @@ pub(crate) struct LstmSpec {
     pub weight_decay: Option<f64>,
     pub clip: Option<f64>,
     pub validation: Option<f64>,
+    pub refit: Option<bool>,
     pub ensemble: Option<usize>,
 }
 

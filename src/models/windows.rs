@@ -154,6 +154,6 @@ pub(crate) fn default_window(rows: usize, season: Option<usize>, horizon: usize)
     let room = (rows.saturating_sub(horizon) / 3).max(1);
     match season {
         Some(season) if season <= room => season * (room / season).min(7).min((1_000 / season).max(2)),
-        _ => (2 * horizon).clamp(10, 100).min(room),
+        _ => (2 * horizon).clamp(5, 100).min(room),
     }
 }

@@ -120,3 +120,26 @@ pub(super) fn is_date(cell: &str) -> bool {
 pub(super) fn is_clock(cell: &str) -> bool {
     cell.contains([':', '時']) && parse_clock(cell).is_some()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_date_that_is_read_can_be_written_and_read_back() {
+        let seeds = [
+            "2024-01-31T23:59:60.5+09:00",
+            "31/01/99 1:05 PM",
+            "Feb 22, 2021",
+            "2024年5月22日 9時30分",
+            "20240131 093000 UTC",
+            "2020Q4",
+            "9999-12-31 00:00-23:59",
+        ];
+        for cell in crate::testing::mutations(&seeds) {
+            for time in Format::known().iter().filter_map(|format| format.parse(&cell)) {
+                assert_eq!(time.to_string().parse(), Ok(time), "{cell}");
+            }
+        }
+    }
+}

@@ -45,6 +45,13 @@ fn sniff(text: &str) -> u8 {
     let numbered = text.lines().rev().filter(|line| line.bytes().any(|byte| byte.is_ascii_digit()));
     let mut lines: Vec<&str> = numbered.take(SNIFFED_LINES).collect();
     lines.reverse();
-    let sniffed = csv_nose::Sniffer::new().sniff_bytes((lines.join("\n") + "\n").as_bytes());
+    let mut sample = lines.join("\n") + "\n";
+    // The sniffer favours commas, so those in numbers and dates are hidden where another separator runs through the lines.
+    if 2 * lines.iter().filter(|line| line.trim_end().contains([';', '\t', '|'])).count() > lines.len() {
+        let digits = |pair: &[u8]| pair[0].is_ascii_digit() && (pair[2].is_ascii_digit() || pair[2] == b' ');
+        let is_decimal = |at: usize| at > 0 && sample.as_bytes().get(at - 1..at + 2).is_some_and(digits);
+        sample = sample.char_indices().map(|(at, c)| if c == ',' && is_decimal(at) { '.' } else { c }).collect();
+    }
+    let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes());
     sniffed.map(|found| found.dialect.delimiter).ok().filter(|byte| b",;\t| ".contains(byte)).unwrap_or(b',')
 }

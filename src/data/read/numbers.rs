@@ -123,4 +123,22 @@ mod tests {
             assert!(!is_number(cell), "{cell}");
         }
     }
+
+    #[test]
+    fn a_number_that_is_read_is_finite_and_has_a_digit() {
+        for cell in crate::testing::mutations(&[
+            "-$1,234.5",
+            "(1.234,5 €)",
+            "9e99",
+            "１２．５%",
+            "12 USD",
+            "−3.2M",
+            "1'000円",
+            "nan inf",
+        ]) {
+            for value in [Mark::Point, Mark::Comma].into_iter().filter_map(|mark| parse(&cell, mark)) {
+                assert!(value.is_finite() && cell.contains(char::is_numeric), "{cell}");
+            }
+        }
+    }
 }

@@ -1,0 +1,32 @@
+//! Seeded inputs for the unit tests.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::IndexedRandom;
+use rand::{Rng, RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+
+pub(crate) fn random_walk(rng: &mut impl Rng, rows: usize) -> Vec<f64> {
+    let mut level = 0.0;
+    let step = |_| {
+        level += rng.sample::<f64, _>(StandardNormal);
+        level
+    };
+    (0..rows).map(step).collect()
+}
+
+/// Splices, cuts and repeats `seeds`. Set `FUZZ_CASES` for a longer run.
+pub(crate) fn mutations<'a>(seeds: &'a [&'a str]) -> impl Iterator<Item = String> {
+    let cases = std::env::var("FUZZ_CASES").map_or(3_000, |cases| cases.parse().unwrap());
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    (0..cases).map(move |_| {
+        let mut text: Vec<char> = seeds.choose(&mut rng).unwrap().chars().collect();
+        for _ in 0..rng.random_range(1..4) {
+            let donor: Vec<char> = seeds.choose(&mut rng).unwrap().chars().collect();
+            let (at, from) = (rng.random_range(0..=text.len()), rng.random_range(0..donor.len()));
+            let piece = donor[from..donor.len().min(from + rng.random_range(0..5))]
+                .repeat([1, 1, 1, 9][rng.random_range(0..4)]);
+            text.splice(at..text.len().min(at + rng.random_range(0..3)), piece);
+        }
+        text.into_iter().collect()
+    })
+}

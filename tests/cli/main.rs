@@ -1,0 +1,12 @@
+//! Tests through the real binary.
+
+mod bad_input;
+mod experiments;
+mod faults;
+mod frechet;
+mod jobs;
+mod panels;
+mod reading;
+mod reference;
+mod sandbox;
+mod score;
