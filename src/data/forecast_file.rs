@@ -60,10 +60,8 @@ impl ForecastFile {
         let origins = origin.map(|at| sheet.times(at, dates[0], options)).transpose()?;
         let steps = step.filter(|_| origin.is_some()).map(|at| sheet.numbers(at)).transpose()?;
 
-        let mut names = IndexSet::new();
-        let owners: Vec<usize> = (0..sheet.len())
-            .map(|row| names.insert_full(id.map_or("", |at| unquoted(sheet.text(row, at)))).0)
-            .collect();
+        let (names, owners) = sheet.groups(id);
+        let names: Vec<&str> = names.into_iter().map(unquoted).collect();
         let key = |row: usize| (owners[row], origins.as_ref().map(|origins| origins[row]), dates[row]);
         let mut order = Vec::from_iter(0..sheet.len());
         order.sort_by_key(|&row| key(row));

@@ -16,18 +16,16 @@ pub(super) fn zero_is_missing(table: &Table, numbers: &Numbers) -> bool {
 /// What is suspect about one column.
 pub(crate) fn warnings(table: &Table, numbers: &Numbers) -> Vec<String> {
     let (file, label, values) = (&table.name, &numbers.column.label, &numbers.values);
-    let dates = |test: &dyn Fn(usize) -> bool| -> Vec<Time> {
-        (0..values.len()).filter(|&row| test(row)).map(|row| table.times[row]).collect()
-    };
     let rows = |dates: &[Time]| format!("{} ({})", count(dates.len(), "row"), list(dates, 3));
     let mut warnings = Vec::new();
-    let zeros = dates(&|row| values[row] == 0.0);
+    let zeros = dates_where(table, |row| values[row] == 0.0);
     if !zeros.is_empty() && zero_is_missing(table, numbers) {
         warnings.push(format!("{file}: `{label}` is zero on {}; models take these as missing", rows(&zeros)));
     }
     if let (Role::Open, Some(close)) = (numbers.column.role, table.with_role(Role::Close)) {
         for (lag, whose) in [(0, "the same row's"), (1, "the previous")] {
-            let copies = dates(&|row| row >= lag && values[row] != 0.0 && values[row] == close.values[row - lag]);
+            let copies =
+                dates_where(table, |row| row >= lag && values[row] != 0.0 && values[row] == close.values[row - lag]);
             if copies.len() > 1 && copies.len() as f64 > COPIED_SHARE * values.len() as f64 {
                 warnings.push(format!(
                     "{file}: `{label}` merely copies {whose} close on {}; it may not be a true open",
@@ -37,4 +35,8 @@ pub(crate) fn warnings(table: &Table, numbers: &Numbers) -> Vec<String> {
         }
     }
     warnings
+}
+
+fn dates_where(table: &Table, test: impl Fn(usize) -> bool) -> Vec<Time> {
+    (0..table.times.len()).filter(|&row| test(row)).map(|row| table.times[row]).collect()
 }

@@ -19,12 +19,17 @@ pub(crate) enum Spacing {
 }
 
 impl Spacing {
-    /// The median gap within the series. A single row counts as daily.
+    /// The median gap within the series, sampled if they are long. A single row counts as daily.
     pub(crate) fn of<'a>(series: impl IntoIterator<Item = &'a [Time]>) -> Self {
         let (mut gaps, mut numbered) = (Vec::new(), false);
         for times in series {
             numbered |= times.first().is_some_and(|time| time.is_step());
-            gaps.extend(times.windows(2).map(|pair| pair[1].ticks() as f64 - pair[0].ticks() as f64));
+            gaps.extend(
+                times
+                    .windows(2)
+                    .step_by((times.len() / 50_000) | 1)
+                    .map(|pair| pair[1].ticks() as f64 - pair[0].ticks() as f64),
+            );
         }
         // Just under the middle, so that a weekend among a few daily rows does not count.
         let gap = quantile(gaps, 0.45);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
-use indexmap::IndexSet;
+
 use rayon::prelude::*;
 
 use super::read::{Kind, ReadOptions, Sheet, Source, Stray};
@@ -60,15 +60,12 @@ impl Table {
         drop_remarks(&mut sheet, &mut times, &numeric, &mut warnings);
 
         let labels: Vec<&str> = numeric.iter().map(|&at| sheet.labels[at].as_str()).collect();
-        let read = numeric.par_iter().zip(Role::assign(&labels)).map(|(&at, role)| {
-            let (values, stray) = sheet.lenient_numbers(at)?;
-            Ok(Numbers { column: Column::new(&sheet.labels[at], role), values, stray })
-        });
-        let mut columns = read.collect::<Vec<Result<_>>>().into_iter().collect::<Result<Vec<_>>>()?;
+        let read = sheet.lenient_numbers(&numeric)?.into_iter().zip(labels.iter().zip(Role::assign(&labels)));
+        let mut columns: Vec<Numbers> = read
+            .map(|((values, stray), (label, role))| Numbers { column: Column::new(label, role), values, stray })
+            .collect();
 
-        let mut names = IndexSet::new();
-        let owners: Vec<usize> =
-            (0..sheet.len()).map(|row| id.map_or(0, |at| names.insert_full(sheet.text(row, at)).0)).collect();
+        let (names, owners) = sheet.groups(id);
         let mut rows: Vec<usize> =
             (0..sheet.len()).filter(|&row| columns.iter().any(|c| c.values[row].is_finite())).collect();
         let empty_rows = sheet.len() - rows.len();
@@ -78,14 +75,17 @@ impl Table {
         let mut series = Vec::new();
         for own in rows.chunk_by(|&a, &b| owners[a] == owners[b]) {
             let start = series.last().map_or(0, |(_, range): &(String, Range<usize>)| range.end);
-            series.push((names.get_index(owners[own[0]]).map_or("", |name| name).to_owned(), start..start + own.len()));
+            series.push((names[owners[own[0]]].to_owned(), start..start + own.len()));
+        }
+        if rows.len() < times.len() || !rows.is_sorted() {
+            times = rows.iter().map(|&row| times[row]).collect();
+            columns
+                .par_iter_mut()
+                .for_each(|column| column.values = rows.iter().map(|&row| column.values[row]).collect());
         }
         if timeline.columns.is_empty() {
             times = series.iter().flat_map(|(_, range)| (1..=range.len() as i64).map(Time::step)).collect();
-        } else {
-            times = rows.iter().map(|&row| times[row]).collect();
         }
-        columns.par_iter_mut().for_each(|column| column.values = rows.iter().map(|&row| column.values[row]).collect());
         if !sheet.has_header {
             name_bare_prices(&mut columns);
         }
@@ -166,17 +166,18 @@ impl Table {
 
 /// The column that tells apart the rows of a long table, in which most dates repeat.
 fn series_column(sheet: &Sheet, times: &[Time], date_columns: &[usize]) -> Option<usize> {
-    let dates = times.iter().map(|time| time.ticks());
-    let repeats = !times.is_sorted_by(|a, b| a < b) && 3 * dates.collect::<HashSet<_>>().len() <= 2 * times.len();
+    let repeats = || 3 * times.iter().map(|time| time.ticks()).collect::<HashSet<_>>().len() <= 2 * times.len();
     let is_named = |&at: &usize| roles::names_series(&sheet.labels[at]);
     let mut candidates: Vec<usize> = (0..sheet.labels.len())
-        .filter(|at| !date_columns.contains(at) && (is_named(at) || (repeats && sheet.kinds[*at] == Kind::Text)))
+        .filter(|at| !date_columns.contains(at) && (is_named(at) || (sheet.kinds[*at] == Kind::Text && repeats())))
         .collect();
     candidates.sort_by_key(|at| !is_named(at));
     candidates.into_iter().find(|&at| {
-        let ids: HashSet<&str> = (0..sheet.len()).map(|row| sheet.text(row, at)).collect();
-        let pairs = || (0..sheet.len()).map(|row| (sheet.text(row, at), times[row].ticks())).collect::<HashSet<_>>();
-        ids.len() > 1 && 2 * ids.len() <= sheet.len() && 10 * pairs().len() >= 9 * sheet.len()
+        let (ids, owners) = sheet.groups(Some(at));
+        let mut pairs: Vec<(usize, Time)> = owners.into_iter().zip(times.iter().copied()).collect();
+        pairs.sort();
+        pairs.dedup();
+        ids.len() > 1 && 2 * ids.len() <= sheet.len() && 10 * pairs.len() >= 9 * sheet.len()
     })
 }
 

@@ -1,6 +1,7 @@
 //! How a file was read.
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::data::{ReadOptions, Source, Spacing, Table, Time, quality_warnings};
@@ -48,14 +49,21 @@ pub(crate) struct ColumnUse {
 pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptions) -> Result<Inspection> {
     let table = Table::read(source, options, true)?;
     let target = table.target(target)?;
-    let kept: Vec<usize> = (0..table.times.len()).filter(|&row| target.values[row].is_finite()).collect();
-    let times = kept.iter().map(|&row| table.times[row]);
-    let (first_date, last_date) = times.clone().min().zip(times.max()).context("the target has no values")?;
-    let sum: f64 = kept.iter().map(|&row| target.values[row]).sum();
+    let kept = || (0..table.times.len()).filter(|&row| target.values[row].is_finite());
+    let ends = table.series.iter().flat_map(|(_, rows)| {
+        let own = rows.clone().filter(|&row| target.values[row].is_finite());
+        own.clone().next().into_iter().chain(own.rev().take(1))
+    });
+    let (first, last) = ends.clone().next().zip(ends.clone().last()).context("the target has no values")?;
+    let dates = ends.map(|row| table.times[row]);
+    let (first_date, last_date) = dates.clone().min().zip(dates.max()).context("the target has no values")?;
+    let (rows, sum) = kept().fold((0, 0.0), |(rows, sum), row| (rows + 1, sum + target.values[row]));
+    let suspicions = || table.columns.par_iter().map(|numbers| quality_warnings(&table, numbers)).collect::<Vec<_>>();
+    let (spacing, suspicions) = rayon::join(|| table.spacing(), suspicions);
 
     let mut warnings = table.warnings.clone();
-    for numbers in &table.columns {
-        warnings.extend(quality_warnings(&table, numbers));
+    for (numbers, suspicions) in table.columns.iter().zip(suspicions) {
+        warnings.extend(suspicions);
         warnings.extend(
             numbers
                 .stray
@@ -63,7 +71,7 @@ pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptio
                 .flat_map(|stray| stray.message(&table.name, &numbers.column.label).lines().next().map(str::to_owned)),
         );
     }
-    let spacing = table.spacing();
+
     if matches!(spacing, Spacing::Steps(_)) && table.uses.iter().all(|(_, role)| *role != "date") {
         warnings.push(format!("{} has no date column, so its rows are taken to run from oldest to newest", table.name));
     }
@@ -73,12 +81,14 @@ pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptio
         ColumnUse {
             name: name.clone(),
             role,
-            missing: own.map(|own| kept.iter().filter(|&&row| own.values[row].is_nan()).count()),
+            missing: own.map(|own| {
+                own.values.iter().zip(&target.values).filter(|(own, target)| own.is_nan() & !target.is_nan()).count()
+            }),
         }
     };
     Ok(Inspection {
         file: table.name.clone(),
-        rows: kept.len(),
+        rows,
         series: table.series.len(),
         first_date,
         last_date,
@@ -86,14 +96,14 @@ pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptio
         spacing: spacing.to_string(),
         skipped: Skipped {
             without_values: table.empty_rows,
-            without_target: table.times.len() - kept.len(),
+            without_target: table.times.len() - rows,
             repeated: table.repeated_rows,
         },
         target: Target {
             name: target.column.label.clone(),
-            first: target.values[kept[0]],
-            last: target.values[kept[kept.len() - 1]],
-            mean: sum / kept.len() as f64,
+            first: target.values[first],
+            last: target.values[last],
+            mean: sum / rows as f64,
             sum,
         },
         columns: table.uses.iter().map(column).collect(),

@@ -1,11 +1,11 @@
-//! The spellings of dates and times. chrono does the parsing; this lists the formats.
+//! The spellings of dates and times. Libraries do the parsing; this lists the formats.
 
 use std::sync::LazyLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use chrono::format::{Item, Parsed, StrftimeItems, parse, parse_and_remainder};
-use chrono::{Datelike, NaiveTime};
+use chrono::{Datelike, NaiveDate, NaiveTime};
 
 use crate::data::Time;
 
@@ -58,6 +58,7 @@ static CLOCK_FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| CLOCKS.into_iter(
 pub(super) struct Format {
     pub pattern: String,
     items: Vec<Item<'static>>,
+    is_iso: bool,
 }
 
 impl Format {
@@ -65,7 +66,7 @@ impl Format {
         let items = StrftimeItems::new(pattern).parse_to_owned().ok();
         let items =
             items.with_context(|| format!("`data.date_format`: `{pattern}` is not a format like \"%d/%m/%Y\""))?;
-        Ok(Self { pattern: pattern.to_owned(), items })
+        Ok(Self { pattern: pattern.to_owned(), items, is_iso: pattern == "%Y-%m-%d" })
     }
 
     pub(super) fn known() -> &'static [Self] {
@@ -74,6 +75,10 @@ impl Format {
 
     /// A date in this format. A time of day and a UTC offset may follow it.
     pub(super) fn parse(&self, cell: &str) -> Option<Time> {
+        self.is_iso.then(|| parse_iso(cell)).flatten().or_else(|| self.parse_items(cell))
+    }
+
+    fn parse_items(&self, cell: &str) -> Option<Time> {
         let mut parsed = Parsed::new();
         let rest = parse_and_remainder(&mut parsed, cell, self.items.iter()).ok()?;
         // Without separators, only the length tells 202411 from 2024-1-1.
@@ -96,6 +101,20 @@ impl Format {
         let (clock, offset) = parse_clock(rest.trim_start_matches([' ', 'T', '_', ',']))?;
         Some(Time::clock(date.and_time(clock), offset))
     }
+}
+
+/// The commonest spelling, by a parser several times faster than one that follows a format.
+fn parse_iso(cell: &str) -> Option<Time> {
+    let day = |date: speedate::Date| {
+        NaiveDate::from_ymd_opt(date.year.into(), date.month.into(), date.day.into()).filter(|_| date.year >= 1000)
+    };
+    if cell.len() == 10 {
+        return day(speedate::Date::parse_str_rfc3339(cell).ok()?).map(Time::date);
+    }
+    let speedate::DateTime { date, time } = speedate::DateTime::parse_str_rfc3339(cell).ok()?;
+    let local =
+        day(date)?.and_hms_micro_opt(time.hour.into(), time.minute.into(), time.second.into(), time.microsecond)?;
+    Some(Time::clock(local, time.tz_offset))
 }
 
 /// A time of day, with its UTC offset in seconds if it has one.

@@ -1,44 +1,80 @@
 //! CSV and its relatives.
 
 use anyhow::{Result, ensure};
+use csv_core::{ReadRecordResult, ReaderBuilder};
+use memchr::{memchr, memchr_iter};
+use rayon::prelude::*;
 
-use super::grid::Grid;
+use super::grid::{Block, Grid};
 
 /// The separator is sniffed from these last lines: titles are at the top, and footers are short.
 const SNIFFED_LINES: usize = 40;
 
+/// A quoted cell of more lines than this is a stray quotation mark that swallowed rows.
+const LONGEST_CELL: u64 = 40;
+
+/// Bytes that one thread parses at a time.
+const BLOCK_BYTES: usize = 1 << 20;
+
 pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
-    ensure!(
-        !text.contains('\0'),
-        "it is not text, a workbook or Parquet\nhelp: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
-    );
     // The CSV reader counts lines by line feeds alone.
-    if text.contains('\r') {
+    if memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n')) {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
     let text = &text[text.split_inclusive('\n').take(skip_rows).map(str::len).sum::<usize>()..];
-    let delimiter = sniff(text);
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let mut grid = Grid::default();
-    grid.delimiter = Some(delimiter);
-    let mut record = csv::StringRecord::new();
-    loop {
-        let start = reader.position().clone();
-        if !reader.read_record(&mut record)? {
-            return Ok(grid);
-        }
-        let blank_lines = text.as_bytes()[start.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count();
-        let line = skip_rows + start.line() as usize + blank_lines;
-        ensure!(
-            reader.position().line() - start.line() <= (blank_lines + SNIFFED_LINES) as u64
-                && !(reader.position().byte() as usize == text.len() && record.as_slice().ends_with('\n')),
-            "a quotation mark on line {line} is never closed"
-        );
-        // Spaces that align columns are one separator.
-        record.iter().filter(|cell| delimiter != b' ' || !cell.is_empty()).for_each(|cell| grid.push(cell));
-        grid.end_row(line)?;
+    ensure!(
+        !text.bytes().take(BLOCK_BYTES).any(|byte| byte == 0),
+        "it is not text, a workbook or Parquet\nhelp: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
+    );
+    let (delimiter, mut rest, mut pieces) = (sniff(text), text.as_bytes(), Vec::new());
+    while !rest.is_empty() {
+        let line_end = rest.get(BLOCK_BYTES..).and_then(|later| memchr(b'\n', later));
+        pieces.extend(rest.split_off(..line_end.map_or(rest.len(), |at| BLOCK_BYTES + at + 1)));
     }
+    let lines: Vec<usize> = pieces.par_iter().map(|piece| memchr_iter(b'\n', piece).count()).collect();
+    let parse_piece =
+        |(index, piece): (usize, &&[u8])| parse(piece, delimiter, skip_rows + lines[..index].iter().sum::<usize>());
+    // A cut through a quoted cell fails as an unclosed quote, and then the text is parsed whole.
+    let blocks = pieces.par_iter().enumerate().map(parse_piece).collect::<Result<_>>();
+    let blocks = blocks.or_else(|_| parse(text.as_bytes(), delimiter, skip_rows).map(|whole| vec![whole]))?;
+    Ok(Grid::new(blocks, Some(delimiter)))
+}
+
+fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> {
+    let mut reader = ReaderBuilder::new().delimiter(delimiter).build();
+    let (mut text, mut written, mut ends) = (vec![0; input.len() + 1], 0, [0; 256]);
+    let (mut block, mut rows) = (Block::default(), Vec::new());
+    let mut row_start = None;
+    loop {
+        let blank_lines =
+            || input.iter().take_while(|byte| b"\r\n".contains(byte)).filter(|&&byte| byte == b'\n').count();
+        let (start, line) = *row_start.get_or_insert_with(|| (written, reader.line() + blank_lines() as u64));
+        let at_end = input.is_empty();
+        let (result, taken, bytes, cells) = reader.read_record(input, &mut text[written..], &mut ends);
+        (input, written) = (&input[taken..], written + bytes);
+        for &end in &ends[..cells] {
+            // Spaces that align columns are one separator.
+            if delimiter != b' ' || (start + end) as u32 > block.cell_ends.last().copied().unwrap_or(0) {
+                block.cell_ends.push((start + end) as u32);
+            }
+        }
+        match result {
+            ReadRecordResult::End => break,
+            ReadRecordResult::Record => {
+                let is_unclosed =
+                    reader.line() - line > LONGEST_CELL || (at_end && text[start..written].ends_with(b"\n"));
+                let line = lines_before + line as usize;
+                ensure!(!is_unclosed, "a quotation mark on line {line} is never closed");
+                rows.push((block.cell_ends.len(), line));
+                row_start = None;
+            }
+            _ => {}
+        }
+    }
+    text.truncate(written);
+    block.text = String::from_utf8(text)?;
+    rows.into_iter().try_for_each(|(end, line)| block.end_row_at(end, line))?;
+    Ok(block)
 }
 
 fn sniff(text: &str) -> u8 {

@@ -1,4 +1,4 @@
-//! Rows of text cells, packed into one string.
+//! Rows of text cells, packed into a few long strings.
 
 use std::fmt::{Display, Write};
 
@@ -6,41 +6,72 @@ use anyhow::{Result, ensure};
 
 use crate::limits;
 
+/// Consecutive rows. A large file is read as several blocks at once.
 #[derive(Default)]
+pub(super) struct Block {
+    pub text: String,
+    /// Where each cell ends in `text`, which is where the next one starts.
+    pub cell_ends: Vec<u32>,
+    rows: Vec<Row>,
+    /// The cells that belong to rows already ended.
+    closed: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    first_cell: u32,
+    line: u32,
+    width: u16,
+    block: u16,
+}
+
+impl Block {
+    pub(super) fn push(&mut self, cell: impl Display) {
+        // Writing to a string cannot fail.
+        let _ = write!(self.text, "{cell}");
+        self.cell_ends.push(self.text.len() as u32);
+    }
+
+    /// Ends a row with the cells pushed since the last.
+    pub(super) fn end_row(&mut self, line: usize) -> Result<()> {
+        ensure!(u32::try_from(self.text.len().max(self.cell_ends.len())).is_ok(), "its cells hold more than 4 GiB");
+        self.end_row_at(self.cell_ends.len(), line)
+    }
+
+    /// Ends a row before cell `end`. Empty cells at its end are dropped, and so is a row with no others.
+    pub(super) fn end_row_at(&mut self, end: usize, line: usize) -> Result<()> {
+        let first = std::mem::replace(&mut self.closed, end);
+        let width = (first..end).rposition(|cell| !self.cell(cell).is_empty()).map_or(0, |last| last + 1);
+        ensure!(width <= limits::COLUMNS, "line {line} has {width} columns, past the limit of {}", limits::COLUMNS);
+        if width > 0 {
+            self.rows.push(Row { first_cell: first as u32, line: line as u32, width: width as u16, block: 0 });
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn cell(&self, cell: usize) -> &str {
+        let start = cell.checked_sub(1).map_or(0, |previous| self.cell_ends[previous]);
+        let text = &self.text[start as usize..self.cell_ends[cell] as usize];
+        let is_bare = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
+        if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) { text } else { text.trim() }
+    }
+}
+
 pub(super) struct Grid {
-    text: String,
-    cell_ends: Vec<u32>,
-    /// Each row's end in `cell_ends`, and its line in the file.
-    rows: Vec<(u32, u32)>,
+    blocks: Vec<Block>,
+    rows: Vec<Row>,
     /// `None` for files whose numbers are typed, not written out.
     pub delimiter: Option<u8>,
 }
 
 impl Grid {
-    pub(super) fn push(&mut self, cell: &str) {
-        self.text.push_str(cell.trim());
-        self.cell_ends.push(self.text.len() as u32);
-    }
-
-    pub(super) fn push_value(&mut self, value: impl Display) {
-        // Writing to a string cannot fail.
-        let _ = write!(self.text, "{value}");
-        self.cell_ends.push(self.text.len() as u32);
-    }
-
-    /// Ends a row. Empty cells at its end are dropped, and so is a row with no others.
-    pub(super) fn end_row(&mut self, line: usize) -> Result<()> {
-        let start = self.first_cell(self.rows.len());
-        while self.cell_ends.len() > start && self.text_of(self.cell_ends.len() - 1).is_empty() {
-            self.cell_ends.pop();
+    pub(super) fn new(mut blocks: Vec<Block>, delimiter: Option<u8>) -> Self {
+        let mut rows = Vec::with_capacity(blocks.iter().map(|block| block.rows.len()).sum());
+        for (index, block) in (0..).zip(&mut blocks) {
+            rows.extend(std::mem::take(&mut block.rows).into_iter().map(|row| Row { block: index, ..row }));
         }
-        let width = self.cell_ends.len() - start;
-        ensure!(width <= limits::COLUMNS, "line {line} has {width} columns, past the limit of {}", limits::COLUMNS);
-        ensure!(u32::try_from(self.text.len().max(self.cell_ends.len())).is_ok(), "its cells hold more than 4 GiB");
-        if width > 0 {
-            self.rows.push((self.cell_ends.len() as u32, line as u32));
-        }
-        Ok(())
+        Self { blocks, rows, delimiter }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -48,28 +79,21 @@ impl Grid {
     }
 
     pub(super) fn line(&self, row: usize) -> usize {
-        self.rows[row].1 as usize
+        self.rows[row].line as usize
     }
 
     pub(super) fn width(&self, row: usize) -> usize {
-        self.rows[row].0 as usize - self.first_cell(row)
+        self.rows[row].width.into()
     }
 
-    /// Empty past the row's end.
+    /// Trimmed, and empty past the row's end.
+    #[inline]
     pub(super) fn cell(&self, row: usize, column: usize) -> &str {
-        if column < self.width(row) { self.text_of(self.first_cell(row) + column) } else { "" }
+        let Row { first_cell, width, block, .. } = self.rows[row];
+        if column < width.into() { self.blocks[usize::from(block)].cell(first_cell as usize + column) } else { "" }
     }
 
     pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = &str> {
         (0..self.width(row)).map(move |column| self.cell(row, column))
-    }
-
-    fn first_cell(&self, row: usize) -> usize {
-        row.checked_sub(1).map_or(0, |previous| self.rows[previous].0 as usize)
-    }
-
-    fn text_of(&self, cell: usize) -> &str {
-        let start = cell.checked_sub(1).map_or(0, |previous| self.cell_ends[previous]);
-        &self.text[start as usize..self.cell_ends[cell] as usize]
     }
 }

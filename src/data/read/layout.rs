@@ -6,7 +6,6 @@ use super::dates::{is_clock, is_date};
 use super::grid::Grid;
 use super::numbers::{is_missing, is_number};
 use crate::data::roles::is_known;
-use crate::statistics::spread_sample;
 
 const SAMPLED_ROWS: usize = 100;
 
@@ -33,12 +32,13 @@ pub(super) struct Layout {
 impl Layout {
     /// `None` if no row has a number.
     pub(super) fn of(grid: &Grid) -> Option<Self> {
-        let has_number = |&row: &usize| grid.cells(row).any(is_number);
-        let numbered: Vec<usize> =
-            (0..grid.len()).filter(|&row| grid.cells(row).any(|cell| cell.contains(char::is_numeric))).collect();
         // The later rows, since other small tables may stand above the main one.
+        let has_number = |&row: &usize| grid.cells(row).any(is_number);
+        let end = (0..grid.len()).rfind(has_number)? + 1;
+        let start = (0..end).find(has_number)?;
+        let later = start + (end - start) / 3..end;
         let sample: Vec<usize> =
-            spread_sample(&numbered[numbered.len() / 3..], SAMPLED_ROWS).copied().filter(has_number).collect();
+            later.clone().rev().step_by(later.len().div_ceil(SAMPLED_ROWS)).filter(has_number).collect();
         let width = sample.iter().map(|&row| grid.width(row)).max()?;
         let mut kinds: Vec<Kind> = (0..width).map(|column| usual_kind(grid, &sample, column)).collect();
 
@@ -51,7 +51,7 @@ impl Layout {
             let named = grid.cells(row).any(is_known) && !others.is_empty();
             if date.is_some() { is_dated(row) && !numbers.is_empty() } else { numbers.len() > others.len() && !named }
         };
-        let first = numbered.iter().copied().find(|&row| holds_values(row))?;
+        let first = (start..end).find(|&row| holds_values(row))?;
 
         let filled = |row| grid.cells(row).filter(|cell| !cell.is_empty()).count();
         let in_use = (0..width).filter(|&column| !grid.cell(first, column).is_empty()).count();

@@ -26,9 +26,10 @@ pub(super) fn is_number(cell: &str) -> bool {
 }
 
 /// A finite number. A percentage keeps its figure: `1.5%` is 1.5.
+#[inline]
 pub(super) fn parse(cell: &str, mark: Mark) -> Option<f64> {
-    let plain = (mark == Mark::Point || !cell.contains('.')).then(|| cell.parse::<f64>().ok()).flatten();
-    plain.or_else(|| parse_dressed(cell, mark)).filter(|value| value.is_finite() && value.abs() < 1e100)
+    let plain = (mark == Mark::Point || !cell.contains('.')).then(|| fast_float2::parse::<f64, _>(cell).ok()).flatten();
+    plain.or_else(|| parse_dressed(cell, mark)).filter(|value| value.abs() < 1e100)
 }
 
 fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {

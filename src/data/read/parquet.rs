@@ -6,23 +6,23 @@ use anyhow::Result;
 use polars::polars_utils::pl_str::PlSmallStr;
 use polars::prelude::*;
 
-use super::grid::Grid;
+use super::grid::{Block, Grid};
 use crate::data::Time;
 
 /// One column's cells, in order.
-type Cells = Box<dyn FnMut(&mut Grid)>;
+type Cells = Box<dyn FnMut(&mut Block)>;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
     let frame = ParquetReader::new(Cursor::new(bytes)).finish()?;
-    let mut grid = Grid::default();
-    frame.get_column_names().into_iter().map(PlSmallStr::as_str).for_each(|name| grid.push(name));
-    grid.end_row(1)?;
+    let mut block = Block::default();
+    frame.get_column_names().into_iter().map(PlSmallStr::as_str).for_each(|name| block.push(name));
+    block.end_row(1)?;
     let mut columns = frame.columns().iter().map(cells).collect::<Result<Vec<_>>>()?;
     for row in 0..frame.height() {
-        columns.iter_mut().for_each(|next_cell| next_cell(&mut grid));
-        grid.end_row(row + 2)?;
+        columns.iter_mut().for_each(|next_cell| next_cell(&mut block));
+        block.end_row(row + 2)?;
     }
-    Ok(grid)
+    Ok(Grid::new(vec![block], None))
 }
 
 fn cells(column: &Column) -> Result<Cells> {
@@ -41,7 +41,7 @@ fn cells(column: &Column) -> Result<Cells> {
         }
         kind if kind.is_integer() || kind.is_bool() => writer(integers()?),
         _ => match series.cast(&DataType::String) {
-            Ok(text) => writer(text.str()?.iter().map(|cell| cell.map(|text| text.trim().to_owned())).collect()),
+            Ok(text) => writer(text.str()?.iter().map(|cell| cell.map(str::to_owned)).collect()),
             Err(_) => writer(Vec::<Option<i64>>::new()),
         },
     })
@@ -60,8 +60,8 @@ fn times(stored: Vec<Option<i64>>, scale: (i64, i64), zone: Option<&str>) -> Vec
 
 fn writer<T: std::fmt::Display + 'static>(values: Vec<Option<T>>) -> Cells {
     let mut values = values.into_iter();
-    Box::new(move |grid| match values.next().flatten() {
-        Some(value) => grid.push_value(value),
-        None => grid.push(""),
+    Box::new(move |block| match values.next().flatten() {
+        Some(value) => block.push(value),
+        None => block.push(""),
     })
 }

@@ -1,6 +1,7 @@
 //! A file's table with its columns named, before any column is taken for the date or the target.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::layout::{Kind, Layout};
@@ -8,6 +9,9 @@ use super::numbers::{self, Evidence, Mark};
 use super::source::Source;
 use crate::statistics::spread_sample;
 use crate::words::{excerpt, plain, suggestion};
+
+/// Rows whose numbers are parsed together.
+const STRIPE: usize = 1_024;
 
 /// What a user may have to say about a file that is ambiguous.
 #[derive(Clone, Debug, Default)]
@@ -86,36 +90,62 @@ impl Sheet {
             .with_context(|| format!("{} has no column `{name}`\nhelp: {}", self.name, suggestion(name, &self.labels)))
     }
 
-    /// A column's values, NaN where a cell is missing or stray, and its first stray cell.
-    pub(crate) fn lenient_numbers(&self, column: usize) -> Result<(Vec<f64>, Option<Stray>)> {
-        let mark = match &self.marks[column] {
-            Ok(mark) => *mark,
-            Err(cell) => bail!(
-                "{}: `{cell}` in column `{}` may have a decimal mark or a thousands separator\n\
-                 help: set `data.decimal` (or --decimal) to \".\" or \",\"",
-                self.name,
-                self.labels[column]
-            ),
-        };
-        let mut stray = None;
-        let values = (0..self.len()).map(|row| {
-            let cell = self.text(row, column);
-            numbers::parse(cell, mark).unwrap_or_else(|| {
-                if stray.is_none() && !numbers::is_missing(cell) {
-                    stray = Some(Stray { line: self.line(row), text: excerpt(cell) });
-                }
-                f64::NAN
+    /// Each column's values, NaN where a cell is missing or stray, and its first stray cell.
+    pub(crate) fn lenient_numbers(&self, columns: &[usize]) -> Result<Vec<(Vec<f64>, Option<Stray>)>> {
+        let mark = |&column: &usize| {
+            self.marks[column].clone().map_err(|cell| {
+                anyhow!(
+                    "{}: `{cell}` in column `{}` may have a decimal mark or a thousands separator\n\
+                     help: set `data.decimal` (or --decimal) to \".\" or \",\"",
+                    self.name,
+                    self.labels[column]
+                )
             })
+        };
+        let marks = columns.iter().map(mark).collect::<Result<Vec<Mark>>>()?;
+        // A few rows at a time across all columns, so that their text is fetched from memory once.
+        let mut values: Vec<Vec<f64>> = columns.iter().map(|_| vec![0.0; self.len()]).collect();
+        let mut stripes: Vec<(&[usize], Vec<&mut [f64]>)> =
+            self.rows.chunks(STRIPE).map(|rows| (rows, Vec::new())).collect();
+        for values in &mut values {
+            stripes.iter_mut().zip(values.chunks_mut(STRIPE)).for_each(|((_, stripe), part)| stripe.push(part));
+        }
+        stripes.into_par_iter().for_each(|(rows, stripe)| {
+            for ((values, &column), &mark) in stripe.into_iter().zip(columns).zip(&marks) {
+                for (value, &row) in values.iter_mut().zip(rows) {
+                    *value = numbers::parse(self.grid.cell(row, column), mark).unwrap_or(f64::NAN);
+                }
+            }
         });
-        Ok((values.collect(), stray))
+        let with_stray = |(values, &column): (Vec<f64>, &usize)| {
+            let stray =
+                (0..self.len()).find(|&row| values[row].is_nan() && !numbers::is_missing(self.text(row, column)));
+            (values, stray.map(|row| Stray { line: self.line(row), text: excerpt(self.text(row, column)) }))
+        };
+        Ok(values.into_par_iter().zip(columns).map(with_stray).collect())
     }
 
     /// A column's values, NaN where a cell is missing.
     pub(crate) fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        match self.lenient_numbers(column)? {
+        match self.lenient_numbers(&[column])?.remove(0) {
             (_, Some(stray)) => bail!(stray.message(&self.name, &self.labels[column])),
             (values, None) => Ok(values),
         }
+    }
+
+    /// A column's distinct cells, and each row's index among them. With no column, all rows are one group.
+    pub(crate) fn groups(&self, column: Option<usize>) -> (Vec<&str>, Vec<usize>) {
+        let Some(column) = column else { return (vec![""], vec![0; self.len()]) };
+        let (mut names, mut last) = (indexmap::IndexSet::new(), 0);
+        let owners = (0..self.len()).map(|row| {
+            let name = self.text(row, column);
+            if names.get_index(last) != Some(&name) {
+                last = names.insert_full(name).0;
+            }
+            last
+        });
+        let owners = owners.collect();
+        (names.into_iter().collect(), owners)
     }
 
     /// Whether any column of numbers has one in this row.

@@ -1,5 +1,6 @@
 //! Where a table comes from, and which reader opens it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -68,5 +69,8 @@ fn read_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
 fn decode(bytes: Vec<u8>) -> String {
     let label = csv_nose::detect_encoding(&bytes).name;
     let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::UTF_8);
-    encoding.decode(&bytes).0.into_owned()
+    match encoding.decode(&bytes).0 {
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+        text => text.into_owned(),
+    }
 }

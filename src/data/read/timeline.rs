@@ -40,8 +40,12 @@ impl Sheet {
         let (mut times, format) = self.read_times(column, options)?;
         let clock = self.add_time_of_day(column, &mut times);
         let undated_lines = self.check_undated_rows(column, clock, &times, &format)?;
-        self.retain(&times.iter().map(Option::is_some).collect::<Vec<_>>());
-        let mut times: Vec<Time> = times.into_iter().flatten().collect();
+        if times.contains(&None) {
+            self.retain(&times.iter().map(Option::is_some).collect::<Vec<_>>());
+        }
+        // `filter_map` reuses the vector's memory, which `flatten` would not.
+        #[allow(clippy::filter_map_identity)]
+        let mut times: Vec<Time> = times.into_iter().filter_map(|time| time).collect();
         Time::simplify(&mut times);
         Ok(Timeline { times, columns: [column].into_iter().chain(clock).collect(), format, undated_lines })
     }
@@ -130,7 +134,7 @@ impl Sheet {
 
     /// Unseparated dates, years, spreadsheet serial numbers, epoch times or step numbers.
     fn numeric_times(&self, column: usize) -> Result<Reading> {
-        let (values, _) = self.lenient_numbers(column)?;
+        let (values, _) = self.lenient_numbers(&[column])?.remove(0);
         let typical = quantile(values.iter().map(|value| value.abs()).filter(|value| value.is_finite()).collect(), 0.5);
         let label = plain(&self.labels[column]);
         for pattern in ["%Y%m%d", "%Y%m", "%Y"] {

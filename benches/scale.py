@@ -1,0 +1,75 @@
+"""Times every command as a whole process on generated data, at a size and at ten times it.
+
+Reading is also timed in pandas. Peak memory comes from GNU time.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from harness import binary, seconds
+
+
+def measure(label: str, arguments: str) -> None:
+    started = time.perf_counter()
+    command = ["time", "--format", "%M", binary(), *arguments.split(), "--quiet"]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    megabytes = int(done.stderr.split()[-1]) / 1024
+    print(f"{label:<22} {arguments[:44]:<44} {time.perf_counter() - started:7.2f} s {megabytes:6.0f} MB", flush=True)
+
+
+def prices(rows: int, frequency: str, seed: int) -> pd.DataFrame:
+    rng = np.random.default_rng(seed)
+    close = 1000 * np.exp(rng.normal(0, 0.001, rows).cumsum())
+    opening = close * np.exp(rng.normal(0, 0.0005, rows))
+    columns = {"Open": opening, "High": np.maximum(opening, close) + 1, "Low": np.minimum(opening, close) - 1}
+    dates = pd.date_range("2000-01-03", periods=rows, freq=frequency, name="Date")
+    return pd.DataFrame(columns | {"Close": close, "Volume": rng.integers(1, 10**6, rows)}, index=dates).round(2)
+
+
+def experiment(label: str, data: str, test: int) -> None:
+    Path("c.toml").write_text(f"""
+        data = {{ path = "data.csv", target = "close"{data} }}
+        split.test = {test}
+        backtest.folds = 2
+        models.lstm.kind = "lstm"
+        models.linear.kind = "linear"
+        tune = {{ model = "linear", window = [5, 10], folds = 1 }}
+    """)
+    measure(label, "inspect data.csv")
+    measure(label, "init data.csv")
+    for command in ("train", "evaluate", "forecast", "backtest", "tune"):
+        measure(label, f"{command} -c c.toml")
+    measure(label, "score outputs/c/predictions.csv --history data.csv")
+
+
+def long_series(rows: int) -> None:
+    table, label = prices(rows, "min", 0), f"{rows:,} rows"
+    table.to_csv("data.csv")
+    table.to_parquet("data.parquet")
+    pandas = min(seconds(lambda: pd.read_csv("data.csv", parse_dates=["Date"])) for _ in range(3))
+    print(f"{label:<22} {'pandas.read_csv':<44} {pandas:7.2f} s")
+    measure(label, "inspect data.parquet")
+    experiment(label, "", rows // 10)
+    table.rename(columns={"Close": "actual"}).to_csv("forecasts.csv")
+    measure(label, "score forecasts.csv")
+    measure(label, "frechet fit data.csv --predictors Volume,Open --response Close")
+
+
+def panel(series: int) -> None:
+    pd.concat({f"s{seed}": prices(2500, "B", seed) for seed in range(series)}, names=["Ticker"]).to_csv("data.csv")
+    experiment(f"{series:,} series of 2,500", ', series = "Ticker"', 100)
+
+
+if __name__ == "__main__":
+    binary()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for factor in map(int, sys.argv[1:] or (1, 10)):
+            long_series(100_000 * factor)
+            panel(100 * factor)
