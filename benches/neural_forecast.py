@@ -1,16 +1,18 @@
 """Our default LSTM beside neuralforecast's, for error and for time, on the same test rows.
 
-    python benches/neural_forecast.py FOLDER [CASE ...]
+    python benches/neural_forecast.py FOLDER [CASE ...] [--steps N]
 
 FOLDER holds the CSV files that CASES names. neuralforecast keeps its defaults but for the window,
 and is timed without its start-up; we are timed as a whole `train --evaluate` process. Its
-forecasts are scored by our `score` command.
+forecasts are scored by our `score` command. --steps cuts its 1,000 training steps short, which
+shows its pace on a slow machine but not its error.
 """
 
+import argparse
 import logging
-import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,7 +39,7 @@ CASES = {
 }
 
 
-def peer(data: Path, case: Case, folder: Path) -> tuple[float, float, float]:
+def peer(data: Path, case: Case, folder: Path, steps: int) -> tuple[float, float, float]:
     table = pd.read_csv(data)
     if "unique_id" not in table:
         table = pd.DataFrame({"unique_id": "series", "ds": range(len(table)), "y": table[case.target]})
@@ -45,6 +47,7 @@ def peer(data: Path, case: Case, folder: Path) -> tuple[float, float, float]:
     model = LSTM(
         h=case.horizon,
         input_size=case.peer_window,
+        max_steps=steps,
         # Its default schedule, which release 3.3 cannot build by itself on PyTorch 2.16.
         lr_scheduler=torch.optim.lr_scheduler.StepLR,
         lr_scheduler_kwargs={"step_size": 10**8, "gamma": 0.5},
@@ -76,12 +79,17 @@ def ours(data: Path, case: Case, folder: Path) -> tuple[float, float, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--steps", type=int, default=1000)
+    options = parser.parse_args()
     logging.disable(logging.INFO)
     binary()
     with tempfile.TemporaryDirectory() as folder:
-        for name in sys.argv[2:] or CASES:
-            for label, contender in (("ours", ours), ("neuralforecast", peer)):
-                mae, mase, elapsed = contender(Path(sys.argv[1], f"{name}.csv"), CASES[name], Path(folder))
+        for name in options.cases:
+            for label, contender in (("ours", ours), ("neuralforecast", partial(peer, steps=options.steps))):
+                mae, mase, elapsed = contender(options.folder / f"{name}.csv", CASES[name], Path(folder))
                 print(f"{name:<16} {label:<15} MAE {mae:9.3f}  MASE {mase:6.3f}  {elapsed:6.1f} s", flush=True)
 
 

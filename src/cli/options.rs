@@ -48,9 +48,23 @@ pub(super) fn out_folder(given: Option<&PathBuf>, name: &str) -> Folder {
     Folder(given.cloned().unwrap_or_else(|| Path::new("outputs").join(name)))
 }
 
-/// A file's name without its extension, fit to name a folder.
+/// A file's name without its extension, fit to name a folder. A glob is named after its folder too.
 pub(super) fn stem(path: &Path) -> String {
-    path.file_stem().map(OsStr::to_string_lossy).unwrap_or_default().replace(['*', '?'], "_")
+    let own = path.file_stem().map(OsStr::to_string_lossy).unwrap_or_default();
+    match path.parent().and_then(Path::file_name) {
+        Some(folder) if own.contains(['*', '?']) => format!("{}-{own}", folder.to_string_lossy()),
+        _ => own.into_owned(),
+    }
+    .replace(['*', '?'], "_")
+}
+
+/// Every search writes a `tune/best.toml`, so that one is named after its experiment too.
+fn experiment_name(config: &Path) -> String {
+    let whole = std::path::absolute(config).unwrap_or_default();
+    match whole.ancestors().nth(2).and_then(Path::file_name) {
+        Some(experiment) if whole.ends_with("tune/best.toml") => format!("{}-best", experiment.to_string_lossy()),
+        _ => stem(config),
+    }
 }
 
 impl ExperimentArgs {
@@ -73,7 +87,7 @@ impl ExperimentArgs {
         let mut config = Config::new(document)?;
 
         // One data set must never overwrite another's results.
-        let mut name = stem(path);
+        let mut name = experiment_name(path);
         match (given, &config.data.source) {
             (Some(given), _) if Some(stem(&given)) != written.as_deref().map(stem) => {
                 name = format!("{name}-{}", stem(&given))

@@ -6,7 +6,8 @@ use clap::Args;
 use super::console::Console;
 use super::evaluate::publish;
 use super::options::{ReadArgs, TestArgs, out_folder, stem};
-use crate::data::Source;
+use crate::config::parse_mark;
+use crate::data::{Mark, ReadOptions, Source};
 use crate::experiment::score::{History, score};
 
 /// Score forecasts that any tool made
@@ -24,6 +25,12 @@ pub(super) struct Score {
     /// The season of the MASE scale, in rows [default: that of a seasonal-naive column, or else 1]
     #[arg(long, value_name = "ROWS", requires = "history")]
     season: Option<std::num::NonZeroUsize>,
+    /// How the history's dates are written, if that is ambiguous
+    #[arg(long, value_name = "FORMAT", requires = "history")]
+    history_date_format: Option<String>,
+    /// The history's decimal mark, if that is ambiguous
+    #[arg(long, value_name = "MARK", requires = "history", value_parser = parse_mark)]
+    history_decimal: Option<Mark>,
     /// Where results go [default: outputs/score-<the file's name>]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -39,6 +46,11 @@ impl Score {
         out.ensure_spares(&self.file, "predictions.csv")?;
         let history = self.history.map(|path| History {
             source: Source::File(path),
+            read: ReadOptions {
+                date_format: self.history_date_format,
+                decimal: self.history_decimal,
+                ..ReadOptions::default()
+            },
             target: self.target,
             season: self.season.map(usize::from),
         });

@@ -49,7 +49,12 @@ impl Document {
     pub(crate) fn assign(&mut self, assignment: &str) -> Result<()> {
         let origin = format!("--set {assignment}");
         let (key, value) = assignment.split_once('=').with_context(|| format!("{origin}: expected KEY=VALUE"))?;
-        let path: Vec<&str> = key.split('.').map(|part| part.trim().trim_matches(['"', '\''])).collect();
+        let mut quoted = false;
+        let parts = key.split(|c| {
+            quoted ^= c == '"' || c == '\'';
+            c == '.' && !quoted
+        });
+        let path: Vec<&str> = parts.map(|part| part.trim().trim_matches(['"', '\''])).collect();
         let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
         self.set(&path, value, &origin)
     }

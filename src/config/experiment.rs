@@ -25,7 +25,7 @@ pub(crate) struct Config {
     pub data: DataSpec,
     pub split: Split,
     /// The last date that tuning saw, by series; the empty name stands for every series.
-    pub tuned_until: IndexMap<String, Time>,
+    tuned_until: IndexMap<String, Time>,
     pub backtest: Option<BacktestSpec>,
     pub models: Vec<(String, Spec)>,
     pub tune: Option<TuneSpec>,
@@ -45,6 +45,11 @@ impl Default for BacktestSpec {
 }
 
 impl Config {
+    /// The last date of a series that tuning saw.
+    pub(crate) fn tuned_until(&self, series: &str) -> Option<Time> {
+        self.tuned_until.get(series).or(self.tuned_until.get("")).copied()
+    }
+
     pub(crate) fn new(document: Document) -> Result<Self> {
         let root = Section::root(&document);
         root.allow(&ROOT_KEYS)?;

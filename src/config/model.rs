@@ -31,8 +31,9 @@ pub(super) const LSTM_KEYS: [&str; 18] = [
 ];
 pub(super) const OTHER_KEYS: [&str; 3] = ["penalty", "season", "members"];
 
-/// The baselines, and the columns of `predictions.csv`.
-const RESERVED: [&str; 8] = ["naive", "last-close", "seasonal-naive", "series", "origin", "date", "step", "actual"];
+/// The baselines, and the columns that `score` takes for something else than a model.
+const RESERVED: [&str; 10] =
+    ["naive", "last-close", "seasonal-naive", "series", "origin", "date", "step", "actual", "fold", "index"];
 
 type Reader = fn(&Section, &Section) -> Result<Spec>;
 

@@ -13,6 +13,9 @@ use crate::words::suggestion;
 
 pub(super) const TUNE_KEYS: [&str; 4] = ["model", "trials", "budget", "folds"];
 
+/// The model keys that are not whole numbers.
+const REAL_KEYS: [&str; 6] = ["dropout", "learning_rate", "weight_decay", "clip", "validation", "penalty"];
+
 #[derive(Clone, Debug)]
 pub(crate) struct TuneSpec {
     pub model: String,
@@ -75,6 +78,6 @@ fn dimension(table: &Section, key: &str) -> Result<Dimension> {
     if min > max || (log && min <= 0.0) {
         return Err(range.error("min", "must be at most `max`, and above 0 in a log range"));
     }
-    let whole = ["min", "max"].iter().all(|name| range.value(name).is_some_and(Value::is_integer));
+    let whole = !REAL_KEYS.contains(&key);
     Ok(Dimension::Range { min, max, log, whole })
 }

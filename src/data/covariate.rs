@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use chrono::{Datelike, Months};
 
 use super::read::{ReadOptions, Source};
@@ -28,9 +28,10 @@ pub(super) struct Observations<'a> {
 }
 
 impl Covariate {
-    pub(super) fn read(&self) -> Result<Observations<'_>> {
+    pub(super) fn read(&self, warnings: &mut Vec<String>) -> Result<Observations<'_>> {
         let table = Table::read(&Source::File(self.path.clone()), &self.read, false)?;
         let numbers = table.target(self.column.as_deref())?;
+        warnings.extend(table.warnings.iter().cloned().chain(quality::warnings(&table, numbers)));
         let no_zeros = quality::zero_is_missing(&table, numbers);
         let points = table.times.iter().copied().zip(numbers.values.iter().copied());
         let points: Vec<_> = points.filter(|(_, value)| value.is_finite() && !(no_zeros && *value == 0.0)).collect();
@@ -44,8 +45,8 @@ impl Covariate {
 impl Observations<'_> {
     /// For each of `times`, the latest value known then, or NaN before the first. Also returns the
     /// date of the value that the last row got, and whether a newer one is due.
-    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<(Vec<f64>, (Time, bool))> {
-        let (first, last) = (self.points[0].0, self.points[self.points.len() - 1].0);
+    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<(Vec<f64>, Option<(Time, bool)>)> {
+        let first = self.first_date();
         let numbered = first.is_step();
         ensure!(
             times.iter().all(|time| time.is_step() == numbered),
@@ -53,11 +54,14 @@ impl Observations<'_> {
         );
         ensure!(!numbered || self.spec.delay == 0, "`delay` needs dates, and these rows are only numbered");
         let coarser = !numbered && self.spacing.ticks() > spacing.ticks();
-        // Clocks are compared as instants only where both files say what zone they are in.
+        // Where only one file names its zone, the other's clock may be that zone's or UTC. Each side
+        // takes the reading under which a value arrives later.
         let zoned = first.is_zoned() && times.iter().all(|time| time.is_zoned());
-        let ticks = |time: Time| if zoned { time.ticks() } else { time.local_ticks() };
-        let known =
-            |time: Time| ticks(if coarser { self.period_end(time) } else { time }).saturating_add(self.spec.delay);
+        let ticks = |time: Time| if zoned { time.ticks() } else { time.ticks().min(time.local_ticks()) };
+        let known = |time: Time| {
+            let time = if coarser { self.period_end(time) } else { time };
+            if zoned { time.ticks() } else { time.ticks().max(time.local_ticks()) }.saturating_add(self.spec.delay)
+        };
         let usual = self.spacing.ticks();
         let longest_holiday = if numbered {
             0
@@ -89,11 +93,12 @@ impl Observations<'_> {
             );
             values.push(value);
         }
-        let latest = self.points[..next]
-            .last()
-            .with_context(|| format!("it runs from {first} to {last}, after all of the target's rows"))?;
         let ends_early = next == self.points.len() && age >= usual;
-        Ok((values, (latest.0, ends_early)))
+        Ok((values, self.points[..next].last().map(|latest| (latest.0, ends_early))))
+    }
+
+    pub(super) fn first_date(&self) -> Time {
+        self.points[0].0
     }
 
     /// When the period that `time` stands for is over. A stamp may mark a period's start or its
@@ -143,6 +148,14 @@ mod tests {
         assert_eq!(joined(&DAYS, &hours, 0).unwrap(), [1.0, 1.0, 2.0]);
         let months = ["2024-01-01", "2024-02-01", "2024-03-01"];
         assert_eq!(joined(&months, &["2024-02-29", "2024-03-01", "2024-03-02"], 0).unwrap(), [1.0, 2.0, 2.0]);
+    }
+
+    #[test]
+    fn a_clock_without_a_zone_is_never_read_so_that_it_sees_ahead() {
+        let new_york = ["2024-02-27T04:00:00-05:00", "2024-02-27T05:00:00-05:00", "2024-02-27T06:00:00-05:00"];
+        assert_eq!(joined(&new_york, &["2024-02-27T09:00:00", "2024-02-27T10:00:00"], 0).unwrap(), [1.0, 2.0]);
+        let tokyo = ["2024-02-28T08:00:00+09:00", "2024-02-28T09:00:00+09:00"];
+        assert_eq!(joined(&DAYS, &tokyo, 0).unwrap(), [1.0, 2.0]);
     }
 
     #[test]

@@ -1,7 +1,5 @@
 //! From files to the panel that an experiment runs on.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, ensure};
 use chrono::Datelike;
 use rayon::prelude::*;
@@ -46,7 +44,7 @@ pub(crate) struct Dataset {
 impl DataSpec {
     /// Loads the target, the prices beside it, the covariates and any further `features`.
     pub(crate) fn load(&self, features: &[String]) -> Result<Dataset> {
-        let files = self.files()?;
+        let files = self.source.files()?;
         let tables: Vec<Result<Table>> =
             files.par_iter().map(|(_, source)| Table::read(source, &self.read, false)).collect();
         let tables = tables.into_iter().collect::<Result<Vec<_>>>()?;
@@ -81,13 +79,19 @@ impl DataSpec {
         let mut covariate_ends = Vec::new();
         for covariate in &self.covariates {
             let about = || format!("covariate `{}`", covariate.name);
-            let observations = covariate.read().with_context(about)?;
+            let observations = covariate.read(&mut warnings).with_context(about)?;
             let mut ends = Vec::new();
             for (_, times, values) in &mut parts {
                 let (joined, end) = observations.join(times, spacing).with_context(about)?;
                 values.push(joined);
-                ends.push(end);
+                ends.extend(end);
             }
+            ensure!(
+                !ends.is_empty(),
+                "{} starts on {}, after all of the target's rows",
+                about(),
+                observations.first_date()
+            );
             covariate_ends.extend(ends.into_iter().max().map(|(time, is_due)| (covariate.name.clone(), time, is_due)));
             defaults.push(columns.len());
             columns.push(Column::new(&covariate.name, Role::Other));
@@ -104,21 +108,6 @@ impl DataSpec {
         let series = parts.into_iter().map(|(name, times, values)| Series::new(&name, times, values)).collect();
         let panel = Panel { columns: columns.into(), default_features: defaults.into(), series, spacing };
         Ok(Dataset { name: self.source.name(), panel, warnings, covariate_ends })
-    }
-
-    /// Each file, with the name of the series that it holds.
-    fn files(&self) -> Result<Vec<(String, Source)>> {
-        let pattern = match &self.source {
-            Source::File(path) if !path.exists() && path.to_string_lossy().contains(['*', '?']) => {
-                path.to_string_lossy()
-            }
-            source => return Ok(vec![(String::new(), source.clone())]),
-        };
-        // Brackets are common in folder names, so only `*` and `?` are special.
-        let paths = glob::glob(&pattern.replace('[', "[[]"))?.collect::<Result<Vec<_>, _>>()?;
-        ensure!(!paths.is_empty(), "no file matches {pattern}");
-        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(paths.into_iter().map(|path| (stem(&path), Source::File(path))).collect())
     }
 
     /// The file's columns to load, the calendar features asked for, and the default features.

@@ -104,6 +104,7 @@ impl Panel {
     pub(crate) fn position(&self, name: &str) -> Result<usize> {
         let exact = self.columns.iter().position(|column| column.label == name);
         exact
+            .or_else(|| self.columns.iter().position(|column| plain(&column.label) == plain(name)))
             .or_else(|| self.columns.iter().position(|column| column.answers_to(name)))
             .with_context(|| format!("the data has no column `{name}`"))
     }

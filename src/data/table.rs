@@ -57,6 +57,10 @@ impl Table {
                 list(&timeline.undated_lines, 5)
             ));
         }
+        if timeline.columns.is_empty() {
+            warnings
+                .push(format!("{} has no date column, so its rows are taken to run from oldest to newest", sheet.name));
+        }
         drop_remarks(&mut sheet, &mut times, &numeric, &mut warnings);
 
         let labels: Vec<&str> = numeric.iter().map(|&at| sheet.labels[at].as_str()).collect();
@@ -126,9 +130,10 @@ impl Table {
         let by = |test: &dyn Fn(&Column) -> bool| -> Vec<&Numbers> {
             self.columns.iter().filter(|n| test(&n.column)).collect()
         };
-        let matches = [by(&|c| c.label == name), by(&|c| plain(&c.label) == plain(name)), by(&|c| c.answers_to(name))];
+        let tests: [&dyn Fn(&Column) -> bool; 3] =
+            [&|c| c.label == name, &|c| plain(&c.label) == plain(name), &|c| c.answers_to(name)];
         let labels: Vec<&str> = self.columns.iter().map(|numbers| numbers.column.label.as_str()).collect();
-        match matches.into_iter().find(|found| !found.is_empty()).as_deref() {
+        match tests.into_iter().map(by).find(|found| !found.is_empty()).as_deref() {
             Some([numbers]) => self.usable(numbers),
             Some(several) => bail!(
                 "{} has {} that `{name}` may mean\nhelp: give the exact name, or rename the columns",

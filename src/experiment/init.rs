@@ -21,7 +21,7 @@ pub(crate) fn config_for(
     observer: &dyn Observer,
 ) -> Result<String> {
     let source = Source::File(std::path::absolute(path)?);
-    let table = Table::read(&source, options, true)?;
+    let table = Table::read(&source.first_file()?, options, true)?;
     let target = table.target(target)?.column.clone();
     let read = ReadOptions { series: table.series_column.clone(), ..options.clone() };
     let spec = DataSpec {
@@ -42,22 +42,12 @@ pub(crate) fn config_for(
     let test = (rows / 6).min(LONGEST_TEST.max(60 * unit)) / unit * unit;
     let window = default_window(rows - test, season, 1);
     // A price that is often missing would be mostly a stale copy.
-    let is_sound = |name: &&str| {
-        table.column(name).is_ok_and(|numbers| {
-            10 * numbers.values.iter().filter(|value| value.abs() > 0.0).count() >= 9 * numbers.values.len()
-        })
-    };
-    let features: Vec<&str> = panel
-        .columns
-        .iter()
-        .map(|column| column.name())
-        .filter(|name| *name == target.name() || is_sound(name))
-        .collect();
-    let others = table
-        .columns
-        .iter()
-        .map(|numbers| numbers.column.name())
-        .filter(|name| !features.contains(name) && is_sound(name));
+    let is_sound = |values: &[f64]| 10 * values.iter().filter(|value| value.abs() > 0.0).count() >= 9 * values.len();
+    let sound = table.columns.iter().filter(|numbers| numbers.stray.is_none() && is_sound(&numbers.values));
+    let sound: Vec<&str> = sound.map(|numbers| numbers.column.name()).collect();
+    let features = panel.columns.iter().map(|column| column.name());
+    let features: Vec<&str> = features.filter(|name| *name == target.name() || sound.contains(name)).collect();
+    let others = sound.iter().copied().filter(|name| !features.contains(name));
     let calendar = ["weekday", "hour", "month"].into_iter().filter(|_| !panel.series[0].times()[0].is_step());
     let others = list(others.chain(calendar).map(|name| Value::from(name.replace(char::is_control, " "))), 12);
     let members: Vec<String> = ["lstm".to_owned(), "linear".to_owned()]

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::data::{ReadOptions, Source, Spacing, Table, Time, quality_warnings};
+use crate::data::{ReadOptions, Source, Table, Time, quality_warnings};
 
 #[derive(Serialize)]
 pub(crate) struct Inspection {
@@ -47,7 +47,7 @@ pub(crate) struct ColumnUse {
 }
 
 pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptions) -> Result<Inspection> {
-    let table = Table::read(source, options, true)?;
+    let table = Table::read(&source.first_file()?, options, true)?;
     let target = table.target(target)?;
     let kept = || (0..table.times.len()).filter(|&row| target.values[row].is_finite());
     let ends = table.series.iter().flat_map(|(_, rows)| {
@@ -72,9 +72,6 @@ pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptio
         );
     }
 
-    if matches!(spacing, Spacing::Steps(_)) && table.uses.iter().all(|(_, role)| *role != "date") {
-        warnings.push(format!("{} has no date column, so its rows are taken to run from oldest to newest", table.name));
-    }
     let mut numbers = table.columns.iter();
     let column = |(name, role): &(String, &'static str)| {
         let own = (!["date", "series", "unused"].contains(role)).then(|| numbers.next()).flatten();

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::trials::{Trial, origins, rows_through};
+use super::trials::{Trial, span};
 use super::{Experiment, Folder};
 use crate::data::Fold;
 use crate::digest::Digest;
@@ -68,11 +68,12 @@ impl Experiment<'_> {
         progress: &dyn Progress,
     ) -> Result<Vec<Result<Trial>>> {
         let (task, training) = (Task { observer: &Silent, ..self.task() }, fold.training_rows(self.panel()));
+        let (spanned, origins) = span(self.panel(), fold, task.horizon);
         let key = |(_, spec): &(String, Spec)| {
             let settings = Settings::new(spec, &training, &task)?;
-            let rows = settings.digest(&rows_through(self.panel(), fold))?;
+            let rows = settings.digest(&spanned)?;
             // Which prices stand beside the target decides the baseline that intervals start from.
-            let context = (self.baselines(), training.spacing, &fold.training, origins(fold, task.horizon));
+            let context = (self.baselines(), training.spacing, &fold.training, &origins);
             let identity = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), task.device, settings, rows, context))?;
             Ok(Digest::of(&identity))
         };

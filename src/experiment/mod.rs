@@ -138,7 +138,7 @@ impl<'a> Experiment<'a> {
     /// Settings chosen on a row must not be scored on it.
     fn ensure_untuned(&self, folds: &[Fold]) -> Result<()> {
         for (index, series) in self.panel().series.iter().enumerate() {
-            let tuned = self.config.tuned_until.get(&*series.name).or(self.config.tuned_until.get(""));
+            let tuned = self.config.tuned_until(&series.name);
             let first = folds
                 .iter()
                 .map(|fold| &fold.test[index])
@@ -146,7 +146,7 @@ impl<'a> Experiment<'a> {
                 .map(|rows| series.times()[rows.start]);
             if let (Some(tuned), Some(first)) = (tuned, first) {
                 ensure!(
-                    first > *tuned,
+                    first > tuned,
                     "these settings were tuned on rows up to {tuned}, so rows from {first} cannot be scored fairly\n\
                      help: lower `split.test` or `backtest.folds`, or tune again with them as they are now"
                 );

@@ -18,6 +18,7 @@ const BASELINES: [&str; 8] =
 /// The data that the forecasts were made from.
 pub(crate) struct History {
     pub source: Source,
+    pub read: ReadOptions,
     pub target: Option<String>,
     pub season: Option<usize>,
 }
@@ -30,7 +31,9 @@ pub(crate) fn score(
     observer: &dyn Observer,
 ) -> Result<Evaluation> {
     let file = ForecastFile::read(source, read)?;
-    let past = history.map(|history| past_actuals(history, &file)).transpose()?;
+    let past = history
+        .map(|history| past_actuals(history, &file).context("the history (whose options start with --history-)"))
+        .transpose()?;
     let mut table = forecast_table(file, past.as_deref());
     if let Some(past) = &past {
         set_scales(&mut table, past, history.and_then(|history| history.season))?;
@@ -74,11 +77,11 @@ pub(crate) fn score(
 
 /// The history of each of the file's series.
 fn past_actuals(history: &History, file: &ForecastFile) -> Result<Vec<Series>> {
-    let table = Table::read(&history.source, &ReadOptions::default(), true)?;
+    let table = Table::read(&history.source.first_file()?, &history.read, true)?;
     // Our own predictions name a lone series after its column.
     let target = history.target.clone().or_else(|| file.series.first().filter(|name| table.has(name)).cloned());
     let target = target.or_else(|| table.has("actual").then(|| "actual".to_owned()));
-    let read = ReadOptions { series: table.series_column, ..ReadOptions::default() };
+    let read = ReadOptions { series: table.series_column, ..history.read.clone() };
     let panel = DataSpec { source: history.source.clone(), target, season: None, read, covariates: Vec::new() }
         .load(&[])?
         .panel;

@@ -37,18 +37,18 @@ impl Entry {
     }
 }
 
-pub(super) fn origins(fold: &Fold, horizon: usize) -> Vec<Range<usize>> {
-    (0..fold.test.len()).map(|series| fold.origins(series, horizon)).collect()
-}
-
-/// The rows that a fold's forecasts and their outcomes span.
-pub(super) fn rows_through(panel: &Panel, fold: &Fold) -> Panel {
-    panel.slice(|series| 0..fold.test[series].end)
+/// The rows from a fold's first training row to its last test row, and its origins among them.
+pub(super) fn span(panel: &Panel, fold: &Fold, horizon: usize) -> (Panel, Vec<Range<usize>>) {
+    let origins = (0..fold.test.len()).map(|series| {
+        let (rows, start) = (fold.origins(series, horizon), fold.training[series].start);
+        rows.start.saturating_sub(start)..rows.end.saturating_sub(start)
+    });
+    (panel.slice(|series| fold.training[series].start..fold.test[series].end), origins.collect())
 }
 
 impl Trial {
     pub(super) fn run(model: &Model, panel: &Panel, fold: &Fold) -> Result<Self> {
-        let (panel, origins) = (rows_through(panel, fold), origins(fold, model.settings.horizon));
+        let (panel, origins) = span(panel, fold, model.settings.horizon);
         let (forecasts, importance) =
             rayon::join(|| model.forecast(&panel, &origins), || model.importance(&panel, &origins));
         Ok(Self {
@@ -82,7 +82,11 @@ impl Experiment<'_> {
     /// Refuses, before any work, folds that cannot or must not be scored.
     pub(super) fn ensure_scorable(&self, folds: &[Fold]) -> Result<()> {
         let horizon = self.config.split.horizon;
-        let rows = folds.iter().flat_map(|fold| origins(fold, horizon)).map(|rows| rows.len() * horizon).sum::<usize>();
+        let rows = folds
+            .iter()
+            .flat_map(|fold| (0..fold.test.len()).map(|series| fold.origins(series, horizon)))
+            .map(|rows| rows.len() * horizon)
+            .sum::<usize>();
         let remedy = "lower `split.test`, `split.horizon` or `backtest.folds`";
         ensure!(
             rows <= limits::FORECAST_ROWS,

@@ -62,6 +62,10 @@ impl Experiment<'_> {
             plan.budget.is_none() || jobs.shard.is_none(),
             "a time budget cannot be shared among shards\nhelp: replace `tune.budget` with `tune.trials`"
         );
+        ensure!(
+            self.config.data.source != Source::Sample,
+            "the best config must name a data file\nhelp: give one with --data"
+        );
         let mut candidates = self.candidates(plan)?;
         let folds = self.tuning_folds(plan, &candidates)?;
         candidates.retain(|candidate| jobs.owns(candidate.trial - 1));
@@ -101,7 +105,10 @@ impl Experiment<'_> {
             .iter()
             .zip(&folds[0].test)
             .filter_map(|(series, rows)| Some((&*series.name, *series.times()[..rows.end].last()?)));
-        let ends: IndexMap<&str, Time> = ends.collect();
+        // Settings that an earlier search chose stay in the config, and so does its date.
+        let earlier = |name: &str| self.config.tuned_until(name);
+        let ends: IndexMap<&str, Time> =
+            ends.map(|(name, end)| (name, earlier(name).map_or(end, |earlier| earlier.max(end)))).collect();
         let tuned_until = *ends.values().max().context("no rows were left to tune on")?;
         let best = self.best_config(plan, &candidates[0], tuned_until, &ends)?;
         Ok(Some(Tuning {

@@ -38,7 +38,7 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn new(spec: &Spec, panel: &Panel, task: &Task) -> Result<Self> {
-        let name = |column: usize| panel.columns[column].name().to_lowercase();
+        let name = |column: usize| panel.columns[column].name().to_owned();
         let columns = spec.features(panel)?.into_iter().map(name).collect();
         Ok(Self {
             spec: spec.clone(),
@@ -58,8 +58,11 @@ impl Settings {
     /// The keys whose values differ. `columns` speaks for `features`, however those were spelt.
     fn changed_keys(&self, other: &Self) -> Result<Vec<String>> {
         let (ours, theirs) = (serde_json::to_value(self)?, serde_json::to_value(other)?);
+        let differs = |key: &str, value: &serde_json::Value| {
+            theirs[key].to_string().to_lowercase() != value.to_string().to_lowercase()
+        };
         let keys =
-            ours.as_object().into_iter().flatten().filter(|(key, value)| *key != "features" && theirs[key] != **value);
+            ours.as_object().into_iter().flatten().filter(|(key, value)| *key != "features" && differs(key, value));
         Ok(keys.map(|(key, _)| format!("`{}`", if key == "columns" { "features" } else { key })).collect())
     }
 }

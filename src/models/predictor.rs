@@ -81,10 +81,11 @@ impl Predictor {
     fn fit_each(spec: &Spec, training: &Panel, task: &Task) -> Result<Fit> {
         let (progress, quiet) =
             (task.observer.begin(task.name, training.series.len()), Task { observer: &Silent, ..*task });
-        let least = spec.least_window(task.season) + spec.least_outcomes(task.horizon);
+        let least = spec.least_window(task.season).max(2) + spec.least_outcomes(task.horizon);
+        let features = spec.features(training)?;
         let fit = |(index, series): (usize, &crate::data::Series)| {
-            let fit =
-                (series.len() >= least).then(|| Self::fit(spec, &training.with_series(vec![series.clone()]), &quiet));
+            let fit = (series.len() >= series.first_complete(&features) + least)
+                .then(|| Self::fit(spec, &training.with_series(vec![series.clone()]), &quiet));
             progress.advance(1, None);
             Some((index, fit?.map_err(|error| error.context(format!("series `{}`", series.name)))))
         };

@@ -50,6 +50,8 @@ impl Windows {
             training.with_series(training.series.iter().map(usable).filter(|series| series.len() > 0).collect());
         ensure!(!training.series.is_empty(), "no training row has all of its features");
         let window = spec.window.unwrap_or_else(|| default_window(training.median_len(), season, task.horizon));
+        // One row holds no change.
+        let window = if scaling == Scaling::Relative { window.max(2) } else { window };
         let treatments: Vec<Treatment> = columns.iter().map(|&column| scaling.treatment(&training, column)).collect();
 
         let scales = training.series.par_iter().map(|series| {

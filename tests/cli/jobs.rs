@@ -83,6 +83,10 @@ fn tuning_never_sees_the_test_rows_and_its_rows_are_never_scored() {
 
     let best = "-c outputs/my/tune/best.toml";
     sandbox.run(&format!("train --evaluate {best}"));
+    assert!(sandbox.path("outputs/my-best/metrics.json").exists());
+    let again = sandbox
+        .json(&format!("tune {best} --set tune.clip={{min=0,max=1}} --set tune.trials=3 --set backtest.folds=2"));
+    assert!(again["tuned_until"] == "2020-12-29" && again["trials"][0]["settings"]["clip"].is_f64());
     sandbox.fails(&format!("backtest {best} --set backtest.folds=2"), &["tuned on rows up to 2020-12-29"]);
     sandbox.fails(&format!("train --evaluate {best} --set split.test=41"), &["tuned on rows"]);
     assert_eq!(sandbox.json(&format!("tune {SEARCH} --set backtest.folds=2"))["tuned_until"], "2020-11-03");

@@ -65,6 +65,11 @@ fn other_kinds_of_time_are_read() {
         ("Year,Open\n1999,1\n2000,2\n", "1999-01-01", "2000-01-01"),
         ("quarter,Open\n2020Q4,1\n2021Q1,2\n", "2020-10-01", "2021-01-01"),
         ("Date,Open\n01/11/2020,1\n01/12/2020,2\n01/01/2021,3\n01/02/2021,3\n", "2020-11-01", "2021-02-01"),
+        ("DateKey,Open\n20240108,1\n20240105,2\n20240104,2\n", "2024-01-04", "2024-01-08"),
+        ("Year,Week,Open\n2023,52,1\n2024,1,2\n", "2023-12-25", "2024-01-01"),
+        ("Year,Month,Day,Open\n2023,12,31,1\n2024,1,1,2\n", "2023-12-31", "2024-01-01"),
+        ("Date,Time,Open\n20240102,930,1\n20240102,1600,2\n", "2024-01-02T09:30:00", "2024-01-02T16:00:00"),
+        ("Period,Open\n2024 JAN,1\n2024 FEB,2\n", "2024-01-01", "2024-02-01"),
         ("step,open\n7,1.5\n8,2.5\n", "7", "8"),
         ("open\n1.5\n2.5\n3.5\n", "1", "3"),
     ];
@@ -83,7 +88,16 @@ fn what_is_ambiguous_or_wrong_is_refused_with_its_cause() {
     refuses("Date,Open,Close\n2024-01-01,999.5,1\n2024-01-02,1,002.5,2\n2024-01-03,3,4\n", &["line 3", "4 cells"]);
     refuses("Tag,Open\n3 Mär 2024,1\n2 Mär 2024,2\n1 Mär 2024,3\n", &["Mär", "date"]);
     refuses("Date,Open\n2024-01-01,1\n2024-01-02,\"2\n2024-01-03,3\n", &["line 3", "quotation"]);
+    refuses("Date\tOpen\n2024-01-01\t987\n2024-01-02\t1.236\n", &["1.236", "data.decimal"]);
+    refuses("Sales\nJan,5\nFeb,6\nMar,7\n", &["`column 2`"]);
     refuses("", &["empty"]);
+}
+
+#[test]
+fn the_header_that_pandas_gives_an_unnamed_series_is_no_row() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("file.csv", ",0\n0,101.5\n1,102.5\n2,103.5\n");
+    assert_close(&sandbox.json("inspect file.csv"), &json!({ "rows": 3, "target": { "first": 101.5 } }), 0.0);
 }
 
 #[test]

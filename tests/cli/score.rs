@@ -17,6 +17,21 @@ fn our_own_predictions_with_their_history_reproduce_evaluate() {
 }
 
 #[test]
+fn step_numbers_that_look_like_years_stay_step_numbers() {
+    let (sandbox, text) = (Sandbox::with_prices(), prices(0, 2_000));
+    sandbox.write(
+        "prices.csv",
+        text.lines().map(|line| format!("{}\n", line.split_once(',').unwrap().1)).collect::<String>(),
+    );
+    let ours = sandbox.json("train --evaluate -c my.toml");
+    let theirs = sandbox.json("score outputs/my/predictions.csv --history prices.csv");
+    assert_eq!(
+        (&theirs["last_date"], &theirs["models"]["lstm"]["mase"]),
+        (&"2000".into(), &ours["models"]["lstm"]["mase"])
+    );
+}
+
+#[test]
 fn a_cross_validation_table_gets_its_steps_intervals_and_a_derived_naive() {
     let sandbox = Sandbox::empty();
     let rows = ["a,3,2,12,11,10,13,9", "a,4,2,15,11,10,13,9", "a,5,4,14,16,15,17,13", "a,6,4,18,16,15,19,13"];

@@ -48,7 +48,8 @@ impl Layout {
             let cells = (0..width).filter(|&column| kinds[column] == Kind::Number).map(|column| grid.cell(row, column));
             let (numbers, others): (Vec<_>, Vec<_>) =
                 cells.filter(|cell| !is_missing(cell)).partition(|cell| is_number(cell));
-            let named = grid.cells(row).any(is_known) && !others.is_empty();
+            let named =
+                (grid.cells(row).any(is_known) && !others.is_empty()) || (row == 0 && numbers_its_columns(grid));
             if date.is_some() { is_dated(row) && !numbers.is_empty() } else { numbers.len() > others.len() && !named }
         };
         let first = (start..end).find(|&row| holds_values(row))?;
@@ -56,8 +57,11 @@ impl Layout {
         let filled = |row| grid.cells(row).filter(|cell| !cell.is_empty()).count();
         let in_use = (0..width).filter(|&column| !grid.cell(first, column).is_empty()).count();
         let above: Vec<usize> = (0..first).rev().filter(|&row| !is_dated(row)).take(HEADER_REACH).collect();
-        let header =
-            above.iter().copied().filter(|&row| 2 * filled(row) >= in_use.max(2) || width == 1).max_by_key(|&row| {
+        let header = above
+            .iter()
+            .copied()
+            .filter(|&row| (filled(row) > 1 || grid.width(row) == width) && 2 * filled(row) >= in_use)
+            .max_by_key(|&row| {
                 let mut names: Vec<&str> =
                     grid.cells(row).filter(|cell| !is_missing(cell) && !is_number(cell)).collect();
                 let known = names.iter().filter(|name| is_known(name)).count();
@@ -69,6 +73,12 @@ impl Layout {
         kinds.resize(labels.as_ref().map_or(width, Vec::len), Kind::Number);
         Some(Self { kinds, labels, body: header.map_or(first, |row| row + 1) })
     }
+}
+
+/// pandas names unnamed columns 0, 1, 2 and so on, after an empty cell over its index.
+fn numbers_its_columns(grid: &Grid) -> bool {
+    let names = grid.cells(0).skip(usize::from(grid.cell(0, 0).is_empty()));
+    grid.width(0) > 1 && names.enumerate().all(|(column, name)| name == column.to_string())
 }
 
 fn usual_kind(grid: &Grid, sample: &[usize], column: usize) -> Kind {

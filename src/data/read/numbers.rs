@@ -68,7 +68,9 @@ fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {
 
 /// Strips a currency sign, or a code such as `USD`, from either end.
 fn without_currency(text: &str) -> &str {
-    let is_code = |word: &str| word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    const CODES: &str =
+        "USD EUR JPY GBP CHF CAD AUD NZD CNY HKD SGD KRW INR BRL MXN SEK NOK DKK PLN CZK HUF TRY ZAR RUB kr";
+    let is_code = |word: &str| CODES.split(' ').any(|code| code == word);
     let bare = CURRENCIES.iter().find_map(|sign| text.strip_prefix(sign).or_else(|| text.strip_suffix(sign)));
     bare.or_else(|| text.split_once(' ').filter(|(code, _)| is_code(code)).map(|(_, rest)| rest))
         .or_else(|| text.rsplit_once(' ').filter(|(_, code)| is_code(code)).map(|(rest, _)| rest))
@@ -83,6 +85,8 @@ pub(super) struct Evidence {
     pub lead: isize,
     /// A cell such as `1,234`, which both marks fit with different values.
     pub ambiguous: Option<String>,
+    /// Whether a cell has no mark at all, as `987` beside `1.234` would if the point grouped thousands.
+    pub has_bare: bool,
 }
 
 impl Evidence {
@@ -93,7 +97,8 @@ impl Evidence {
                 (Some(_), None) => evidence.lead += 1,
                 (None, Some(_)) => evidence.lead -= 1,
                 (Some(a), Some(b)) if a != b => evidence.ambiguous = Some(cell.to_owned()),
-                _ => {}
+                (Some(_), Some(_)) => evidence.has_bare = true,
+                (None, None) => {}
             }
         }
         evidence
@@ -120,7 +125,9 @@ mod tests {
 
     #[test]
     fn near_numbers_are_not_numbers() {
-        for cell in ["inf", "1e999", "2.055 Dividend", "1,23,4", "31.01.2024", "$", "--5", "e5", "1.2.3", "12-3"] {
+        for cell in
+            ["inf", "1e999", "2.055 Dividend", "1,23,4", "31.01.2024", "$", "--5", "e5", "1.2.3", "12-3", "2024 JAN"]
+        {
             assert!(!is_number(cell), "{cell}");
         }
     }

@@ -3,33 +3,44 @@
 use std::io::Cursor;
 
 use anyhow::Result;
-use polars::polars_utils::pl_str::PlSmallStr;
 use polars::prelude::*;
+use rayon::prelude::*;
 
 use super::grid::{Block, Grid};
 use crate::data::Time;
 
-/// One column's cells, in order.
-type Cells = Box<dyn FnMut(&mut Block)>;
+/// Rows that one thread writes out at a time.
+const BLOCK_ROWS: usize = 1 << 16;
+
+/// Writes one column's cell of a row.
+type Cells = Box<dyn Fn(usize, &mut Block) + Send + Sync>;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
     let frame = ParquetReader::new(Cursor::new(bytes)).finish()?;
-    let mut block = Block::default();
-    frame.get_column_names().into_iter().map(PlSmallStr::as_str).for_each(|name| block.push(name));
-    block.end_row(1)?;
-    let mut columns = frame.columns().iter().map(cells).collect::<Result<Vec<_>>>()?;
-    for row in 0..frame.height() {
-        columns.iter_mut().for_each(|next_cell| next_cell(&mut block));
-        block.end_row(row + 2)?;
-    }
-    Ok(Grid::new(vec![block], None))
+    let mut header = Block::default();
+    frame.columns().iter().for_each(|column| header.push(column.name()));
+    header.end_row(1)?;
+    let columns = frame.columns().par_iter().map(cells).collect::<Result<Vec<_>>>()?;
+    let block = |first: usize| {
+        let mut block = Block::default();
+        for row in first..frame.height().min(first + BLOCK_ROWS) {
+            columns.iter().for_each(|write_cell| write_cell(row, &mut block));
+            block.end_row(row + 2)?;
+        }
+        Ok(block)
+    };
+    let body = (0..frame.height()).into_par_iter().step_by(BLOCK_ROWS).map(block).collect::<Result<Vec<_>>>()?;
+    Ok(Grid::new([header].into_iter().chain(body).collect(), None))
 }
 
 fn cells(column: &Column) -> Result<Cells> {
     let series = column.as_materialized_series();
     let integers = || anyhow::Ok(series.to_physical_repr().cast(&DataType::Int64)?.i64()?.to_vec());
     Ok(match series.dtype() {
-        DataType::Float32 | DataType::Float64 => writer(series.cast(&DataType::Float64)?.f64()?.to_vec()),
+        DataType::Float32 | DataType::Float64 => {
+            let values = series.cast(&DataType::Float64)?.f64()?.to_vec();
+            Box::new(move |row, block| block.push(zmij::Buffer::new().format(values[row].unwrap_or(f64::NAN))))
+        }
         DataType::Date => writer(times(integers()?, (crate::data::DAY, 1), None)),
         DataType::Datetime(unit, zone) => {
             let scale = match unit {
@@ -58,10 +69,9 @@ fn times(stored: Vec<Option<i64>>, scale: (i64, i64), zone: Option<&str>) -> Vec
     stored.into_iter().map(|stored| time(stored?)).collect()
 }
 
-fn writer<T: std::fmt::Display + 'static>(values: Vec<Option<T>>) -> Cells {
-    let mut values = values.into_iter();
-    Box::new(move |block| match values.next().flatten() {
-        Some(value) => block.push(value),
-        None => block.push(""),
+fn writer<T: std::fmt::Display + Send + Sync + 'static>(values: Vec<Option<T>>) -> Cells {
+    Box::new(move |row, block| match values.get(row) {
+        Some(Some(value)) => block.push(value),
+        _ => block.push(""),
     })
 }

@@ -63,6 +63,7 @@ impl Sheet {
         {
             sheet.rows.pop();
         }
+        ensure!(sheet.len() > 0, "{} has no rows of numbers", sheet.name);
         sheet.refuse_shifted_cells()?;
         Ok(sheet)
     }
@@ -173,7 +174,9 @@ impl Sheet {
             (_, None) => Ok(Mark::Point),
             _ if file_lead != 0 => Ok(if file_lead > 0 { Mark::Point } else { Mark::Comma }),
             (_, Some(delimiter)) => match column.ambiguous {
-                Some(cell) if delimiter == b';' || (delimiter != b',' && cell.contains(',')) => Err(cell),
+                Some(cell) if delimiter == b';' || (delimiter != b',' && (cell.contains(',') || column.has_bare)) => {
+                    Err(cell)
+                }
                 _ => Ok(Mark::Point),
             },
         };

@@ -27,6 +27,24 @@ impl Source {
         }
     }
 
+    /// Each file of a glob, with the name of the series that it holds.
+    pub(crate) fn files(&self) -> Result<Vec<(String, Self)>> {
+        let pattern = match self {
+            Self::File(path) if !path.exists() && path.to_string_lossy().contains(['*', '?']) => path.to_string_lossy(),
+            source => return Ok(vec![(String::new(), source.clone())]),
+        };
+        // Brackets are common in folder names, so only `*` and `?` are special.
+        let paths = glob::glob(&pattern.replace('[', "[[]"))?.collect::<Result<Vec<_>, _>>()?;
+        ensure!(!paths.is_empty(), "no file matches {pattern}");
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(paths.into_iter().map(|path| (stem(&path), Self::File(path))).collect())
+    }
+
+    /// The file itself, or the first of a glob.
+    pub(crate) fn first_file(&self) -> Result<Self> {
+        Ok(self.files()?.remove(0).1)
+    }
+
     pub(super) fn grid(&self, skip_rows: usize) -> Result<Grid> {
         let Self::File(path) = self else {
             return delimited::read(include_str!("../../../data/nasdaq_sample.csv").to_owned(), skip_rows);

@@ -1,7 +1,7 @@
 //! Finds a sheet's date column and reads it, in one format throughout.
 
 use anyhow::{Context, Result, bail, ensure};
-use chrono::{DateTime, NaiveDate, NaiveTime};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, Weekday};
 use rayon::prelude::*;
 
 use super::dates::{Format, is_clock, parse_clock};
@@ -37,7 +37,11 @@ impl Sheet {
                 undated_lines: Vec::new(),
             });
         };
-        let (mut times, format) = self.read_times(column, options)?;
+        let ((mut times, format), mut columns) = match self.dates_in_parts().filter(|_| named.is_none()) {
+            Some((times, columns)) => ((times, "a column a part".to_owned()), columns),
+            None => (self.read_times(column, options)?, vec![column]),
+        };
+        let column = columns[0];
         let clock = self.add_time_of_day(column, &mut times);
         let undated_lines = self.check_undated_rows(column, clock, &times, &format)?;
         if times.contains(&None) {
@@ -47,7 +51,8 @@ impl Sheet {
         #[allow(clippy::filter_map_identity)]
         let mut times: Vec<Time> = times.into_iter().filter_map(|time| time).collect();
         Time::simplify(&mut times);
-        Ok(Timeline { times, columns: [column].into_iter().chain(clock).collect(), format, undated_lines })
+        columns.extend(clock);
+        Ok(Timeline { times, columns, format, undated_lines })
     }
 
     /// A further column of times, which every row must have, in the form of the time `like`.
@@ -87,6 +92,7 @@ impl Sheet {
         written
             .or_else(|| of_kind(Kind::Text).find(looks_dated))
             .or_else(|| of_kind(Kind::Number).filter(|column| rank(column).is_some()).min_by_key(rank))
+            .or_else(|| of_kind(Kind::Number).find(|&column| self.holds_dates(column, "%Y%m%d")))
             .or_else(|| of_kind(Kind::Number).find(counts_rows))
     }
 
@@ -132,26 +138,55 @@ impl Sheet {
         }
     }
 
+    /// Whether nearly all of a column's numbers are plausible dates in `pattern`.
+    fn holds_dates(&self, column: usize, pattern: &str) -> bool {
+        let Ok(format) = Format::new(pattern) else { return false };
+        let times = spread_sample(&self.rows, 100).filter_map(|&row| format.parse(self.grid.cell(row, column)));
+        10 * times.filter(|time| (1700..2200).contains(&time.local().year())).count() >= 9 * self.len().min(100)
+    }
+
+    /// Dates given as a year beside a month and day, a quarter, or an ISO week; and their columns.
+    fn dates_in_parts(&self) -> Option<(Vec<Option<Time>>, Vec<usize>)> {
+        let part = |names: [&str; 2]| {
+            names.into_iter().find_map(|name| self.find(name)).filter(|&column| self.kinds[column] == Kind::Number)
+        };
+        let year = part(["year", "年"]).filter(|_| !self.kinds.contains(&Kind::Date))?;
+        let (month, day) = (part(["month", "月"]), part(["day", "日"]));
+        let week = part(["week", "週"]);
+        let finer = month.or(week).or(part(["quarter", "四半期"]))?;
+        let date = |row: usize| {
+            let number = |column: usize| self.text(row, column).parse::<u16>().ok();
+            let (year, within) = (number(year)?.into(), u32::from(number(finer)?));
+            match (month, day) {
+                (Some(_), Some(day)) => NaiveDate::from_ymd_opt(year, within, number(day)?.into()),
+                (Some(_), None) => NaiveDate::from_ymd_opt(year, within, 1),
+                _ if week.is_some() => NaiveDate::from_isoywd_opt(year, within, Weekday::Mon),
+                _ => NaiveDate::from_ymd_opt(year, (3 * within).checked_sub(2)?, 1),
+            }
+        };
+        let columns = [finer, year].into_iter().chain(month.and(day)).collect();
+        Some(((0..self.len()).map(|row| date(row).map(Time::date)).collect(), columns))
+    }
+
     /// Unseparated dates, years, spreadsheet serial numbers, epoch times or step numbers.
     fn numeric_times(&self, column: usize) -> Result<Reading> {
         let (values, _) = self.lenient_numbers(&[column])?.remove(0);
         let typical = quantile(values.iter().map(|value| value.abs()).filter(|value| value.is_finite()).collect(), 0.5);
         let label = plain(&self.labels[column]);
-        for pattern in ["%Y%m%d", "%Y%m", "%Y"] {
-            let format = Format::new(pattern)?;
-            let plausible = |&&row: &&usize| {
-                let time = format.parse(self.grid.cell(row, column));
-                time.is_some_and(|time| (1700..2200).contains(&chrono::Datelike::year(&time.local())))
-            };
-            let fits = 10 * spread_sample(&self.rows, 100).filter(plausible).count() >= 9 * self.len().min(100);
-            if fits && (pattern != "%Y" || ["year", "年", "date"].contains(&label.as_str())) && !names_steps(&label) {
-                return Ok(self.parse_column(column, &format));
-            }
+        // In a table of forecasts, the dates and the origins must be read alike.
+        let has_origins = self.find("origin").or_else(|| self.find("cutoff")).is_some();
+        let may_be_years = ["year", "年", "date"].contains(&label.as_str()) && !has_origins;
+        let patterns = ["%Y%m%d", "%Y%m"].into_iter().chain(may_be_years.then_some("%Y"));
+        if let Some(pattern) =
+            patterns.into_iter().find(|pattern| !names_steps(&label) && self.holds_dates(column, pattern))
+        {
+            return Ok(self.parse_column(column, &Format::new(pattern)?));
         }
         let serial_zero = Time::date(NaiveDate::from_ymd_opt(1899, 12, 30).unwrap_or_default()).ticks();
         let is_serial = (10_000.0..80_000.0).contains(&typical)
             && date_rank(&label).is_some()
-            && !["ds", "time"].contains(&label.as_str());
+            && !["ds", "time"].contains(&label.as_str())
+            && !has_origins;
         let (ticks_each, zero, format) = match typical {
             1e17.. => (1e-3, 0, "epoch nanoseconds"),
             1e14.. => (1.0, 0, "epoch microseconds"),
@@ -195,13 +230,18 @@ impl Sheet {
                 _ => false,
             })?;
         let counts_hours = plain(&self.labels[column]) == "hour";
+        let has_seconds = (0..self.len()).any(|row| self.text(row, column).len() > 4 && self.has_number(row));
         times.par_iter_mut().enumerate().for_each(|(row, time)| {
             let cell = self.text(row, column);
             *time = time.and_then(|day| match cell.parse::<u8>() {
                 Ok(hours) if counts_hours => Some(Time::clock(day.local(), None).shifted(i64::from(hours) * HOUR)),
                 _ if cell == "24:00" || cell == "24:00:00" => Some(Time::clock(day.local(), None).shifted(DAY)),
                 _ => {
-                    let padded = if is_clock(cell) { cell.to_owned() } else { format!("{cell:0>6}") };
+                    let padded = match cell {
+                        _ if is_clock(cell) || cell.is_empty() => cell.to_owned(),
+                        _ if has_seconds => format!("{cell:0>6}"),
+                        _ => format!("{cell:0>4}00"),
+                    };
                     let (clock, offset): (NaiveTime, _) = parse_clock(&padded)?;
                     Some(Time::clock(day.local().date().and_time(clock), offset))
                 }
