@@ -49,7 +49,7 @@ fn baselines_match_scikit_learn_and_dieboldmariano() {
 #[test]
 #[ignore = "needs the reference folder"]
 fn the_articles_recipe_reaches_its_figures() {
-    let result = sandbox_with(&["data/nikkei_225.csv"]).json("train --evaluate");
+    let result = sandbox_with(&["data/nikkei_225.csv"]).json("train --evaluate --set seed=1");
     let outcome = |model: &str| &result["models"][model]["against"]["naive"]["outcome"];
     assert!(mae(&result, "lstm-open") <= 316.0 && outcome("lstm-open") != "beats", "{}", mae(&result, "lstm-open"));
     assert!(mae(&result, "lstm-ohlc") <= 235.0 && outcome("lstm-ohlc") == "beats", "{}", mae(&result, "lstm-ohlc"));
