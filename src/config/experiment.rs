@@ -33,15 +33,9 @@ pub(crate) struct Config {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BacktestSpec {
-    pub folds: usize,
+    pub folds: Option<usize>,
     /// The length of a sliding training window; `None` for an expanding one.
     pub train: Option<usize>,
-}
-
-impl Default for BacktestSpec {
-    fn default() -> Self {
-        Self { folds: 5, train: None }
-    }
 }
 
 impl Config {
@@ -150,7 +144,7 @@ fn tuned_until(split: &Section) -> Result<IndexMap<String, Time>> {
 
 fn backtest(table: &Section) -> Result<Option<BacktestSpec>> {
     table.allow(&BACKTEST_KEYS)?;
-    let folds = table.count("folds", 1..=limits::FOLDS)?.unwrap_or(BacktestSpec::default().folds);
+    let folds = table.count("folds", 1..=limits::FOLDS)?;
     let train = table.count("train", 2..=limits::FORECAST_ROWS)?;
     Ok(table.exists().then_some(BacktestSpec { folds, train }))
 }

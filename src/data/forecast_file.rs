@@ -71,7 +71,7 @@ impl ForecastFile {
             let ((series, origin, date), line) = (key(row), sheet.line(row));
             let before = order[..at].last().copied();
             if let Some(before) = before.filter(|&before| key(before) == key(row)) {
-                let help = "help: remove one, or add the `series` and `origin` columns that tell them apart";
+                let help = "help: remove one, name the series' id column with --series, or add an `origin` column";
                 anyhow::bail!("{}: lines {} and {line} both forecast {date}\n{help}", sheet.name, sheet.line(before));
             }
             ensure!(

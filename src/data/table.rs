@@ -1,5 +1,6 @@
 //! A file as dated, sorted series, with every value as the file has it.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -171,18 +172,24 @@ impl Table {
 
 /// The column that tells apart the rows of a long table, in which most dates repeat.
 fn series_column(sheet: &Sheet, times: &[Time], date_columns: &[usize]) -> Option<usize> {
-    let repeats = || 3 * times.iter().map(|time| time.ticks()).collect::<HashSet<_>>().len() <= 2 * times.len();
+    let repeats = LazyCell::new(|| {
+        !times.is_sorted_by(|a, b| a < b)
+            && 3 * times.iter().map(|time| time.ticks()).collect::<HashSet<_>>().len() <= 2 * times.len()
+    });
+    let may_be_id = |at: usize| {
+        sheet.kinds[at] == Kind::Text || (0..sheet.len().min(20)).all(|row| sheet.text(row, at).parse::<u32>().is_ok())
+    };
     let is_named = |&at: &usize| roles::names_series(&sheet.labels[at]);
     let mut candidates: Vec<usize> = (0..sheet.labels.len())
-        .filter(|at| !date_columns.contains(at) && (is_named(at) || (sheet.kinds[*at] == Kind::Text && repeats())))
+        .filter(|at| !date_columns.contains(at) && (is_named(at) || (may_be_id(*at) && *repeats)))
         .collect();
-    candidates.sort_by_key(|at| !is_named(at));
+    candidates.sort_by_key(|at| (!is_named(at), sheet.kinds[*at] != Kind::Text));
     candidates.into_iter().find(|&at| {
         let (ids, owners) = sheet.groups(Some(at));
         let mut pairs: Vec<(usize, Time)> = owners.into_iter().zip(times.iter().copied()).collect();
         pairs.sort();
         pairs.dedup();
-        ids.len() > 1 && 2 * ids.len() <= sheet.len() && 10 * pairs.len() >= 9 * sheet.len()
+        ids.len() > 1 && 2 * ids.len() <= sheet.len() && 100 * pairs.len() >= 99 * sheet.len()
     })
 }
 
@@ -226,7 +233,11 @@ fn drop_repeats(
             sheet.line(pair[0]),
             sheet.line(pair[1]),
             key(pair[0]).1,
-            if has_series { "" } else { "; if the file holds several series, name their id column in `data.series`" }
+            if has_series {
+                ", or, if a further column tells them apart, join it to the id column"
+            } else {
+                "; if the file holds several series, name their id column in `data.series` (or --series)"
+            }
         );
     }
     let before = rows.len();

@@ -8,12 +8,17 @@ use super::{Experiment, Jobs};
 use crate::report::Evaluation;
 use crate::scoring::TestOptions;
 
+const DEFAULT_FOLDS: usize = 5;
+
 impl Experiment<'_> {
+    pub(super) fn backtest_folds(&self) -> Result<usize> {
+        self.config.backtest.and_then(|plan| plan.folds).map_or_else(|| self.default_folds(DEFAULT_FOLDS, 0), Ok)
+    }
+
     /// The evaluation, unless this is one shard or every model failed; and the models' failures.
     pub(crate) fn backtest(&self, jobs: &Jobs, options: &TestOptions) -> Result<(Option<Evaluation>, Vec<Error>)> {
-        let plan = self.config.backtest.unwrap_or_default();
         let specs = [self.config.models.clone(), self.baselines()].concat();
-        let folds = self.folds(&specs, plan.folds, 0, plan.train)?;
+        let folds = self.folds(&specs, self.backtest_folds()?, 0, self.config.backtest.and_then(|plan| plan.train))?;
         self.ensure_scorable(&folds)?;
 
         // Counted model by model, so that every shard gets its share of the slow ones.

@@ -8,6 +8,7 @@ use super::{Experiment, Models};
 use crate::data::{Series, Time};
 use crate::models::{Forecasts, Model, Task, fit_all};
 use crate::scoring::{ForecastTable, ModelColumn, Row};
+use crate::words::list;
 
 #[derive(Serialize)]
 pub(crate) struct Outlook {
@@ -34,6 +35,10 @@ impl Experiment<'_> {
         let panel = self.panel();
         let mut columns = Vec::new();
         for (name, model) in &models.fitted {
+            let (own, configured) = (model.settings.horizon, self.config.split.horizon);
+            if own != configured {
+                self.observer.warn(&format!("model `{name}` was trained for a horizon of {own}, not {configured}; `train --final` trains it anew"));
+            }
             match self.ahead(model).with_context(|| format!("model `{name}`")) {
                 Ok(forecasts) => columns.push((name.clone(), model.settings.spec.is_baseline(), forecasts)),
                 Err(error) => models.failures.push(error),
@@ -90,6 +95,12 @@ impl Experiment<'_> {
         let origin = table.rows.iter().map(|row| row.origin).max().context("there is nothing to forecast")?;
         for (name, end, _) in self.data.covariate_ends.iter().filter(|(.., is_due)| *is_due) {
             self.observer.warn(&format!("covariate `{name}` ends on {end}, before the target's {origin}; unless that was a holiday, update its file"));
+        }
+        let ended = table.rows.iter().filter(|row| row.step == 1 && row.origin < origin && !origin.is_step());
+        let ended = list(ended.map(|row| format!("{} ({})", table.series[row.series], row.origin)), 5);
+        if !ended.is_empty() {
+            self.observer
+                .warn(&format!("series that end before {origin} are forecast from their own last row: {ended}"));
         }
         let lacks_interval = |model: &&ModelColumn| {
             let lacks = |interval: &crate::scoring::Interval| {

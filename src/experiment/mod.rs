@@ -78,7 +78,14 @@ impl<'a> Experiment<'a> {
 
     /// Takes the series that are too short for `specs` out of `fold`. If none is left, the error
     /// says how many rows are needed.
-    fn leave_out_short_series(&self, fold: &mut Fold, specs: &[(String, Spec)], test_rows: usize) -> Result<()> {
+    fn leave_out_short_series(
+        &self,
+        fold: &mut Fold,
+        specs: &[(String, Spec)],
+        (folds, length): (usize, usize),
+    ) -> Result<()> {
+        let test_rows = folds * length;
+        let test = if folds > 1 { format!("{folds} folds of {length}") } else { format!("test {test_rows}") };
         let (season, horizon) = (self.config.data.season, self.config.split.horizon);
         let needs = specs.iter().map(|(name, spec)| {
             (spec.least_window(season) + spec.least_outcomes(horizon), spec.least_window(season), name)
@@ -87,14 +94,14 @@ impl<'a> Experiment<'a> {
         let longest = self.panel().series.iter().map(|series| series.len()).max().unwrap_or(0);
         ensure!(
             fold.training.iter().any(|rows| rows.len() >= needed),
-            "{} has {}{}, but model `{name}` needs at least {} (window {window} + test {test_rows} + {} to train on)\n\
+            "{} has {}{}, but model `{name}` needs at least {} (window {window} + {test} + {} to train on)\n\
              help: lower `split.test`{}, or use a longer file",
             self.data.name,
             count(longest, "row"),
             if fold.training.len() > 1 { " in its longest series" } else { "" },
             needed + test_rows,
             needed - window,
-            if self.config.backtest.is_some() { ", `backtest.folds` or the window" } else { " or the window" },
+            if folds > 1 { ", the number of `folds` or the window" } else { " or the window" },
         );
         for (training, test) in
             fold.training.iter_mut().zip(&mut fold.test).filter(|(training, _)| training.len() < needed)
@@ -124,8 +131,14 @@ impl<'a> Experiment<'a> {
             "`backtest.train` must be at least {} for these models",
             least.unwrap_or(0)
         );
-        cuts.iter_mut().try_for_each(|fold| self.leave_out_short_series(fold, specs, length * (folds + skipped)))?;
+        cuts.iter_mut().try_for_each(|fold| self.leave_out_short_series(fold, specs, (folds + skipped, length)))?;
         Ok(cuts)
+    }
+
+    /// Up to `most` folds before the last `skipped`, so that half of the rows are only ever trained on.
+    fn default_folds(&self, most: usize, skipped: usize) -> Result<usize> {
+        let (_, length) = self.config.split.folds(self.panel(), 0, 0, None)?;
+        Ok((self.panel().median_len().saturating_sub(skipped * length) / (2 * length)).clamp(1, most))
     }
 
     fn warn_left_out(&self, series: impl Iterator<Item = usize>, why: &str) {

@@ -38,7 +38,7 @@ impl Experiment<'_> {
         let specs = &self.config.models;
         let mut fold = Fold::whole(self.panel());
         if on_all_rows {
-            self.leave_out_short_series(&mut fold, specs, 0)?;
+            self.leave_out_short_series(&mut fold, specs, (0, 0))?;
         } else {
             fold = self.folds(specs, 1, 0, None)?.remove(0);
         }
@@ -60,7 +60,7 @@ impl Experiment<'_> {
         let saved = read_saved(&self.config, &out.join("models"));
         ensure!(
             saved.iter().any(Option::is_some),
-            "{} has no trained models\nhelp: run `train` first",
+            "{} has no trained models\nhelp: run `train` first, or name the models' folder with --out",
             out.path().display()
         );
         let checked = saved.into_iter().zip(&self.config.models).map(|(saved, (_, spec))| {
@@ -107,7 +107,7 @@ impl Models {
             (read_saved(config, &out.join("models")), read_saved(config, &out.join("final").join("models")));
         ensure!(
             split.iter().chain(&whole).any(Option::is_some),
-            "{} has no trained models\nhelp: run `train --final` first",
+            "{} has no trained models\nhelp: run `train --final` first, or name the models' folder with --out",
             out.path().display()
         );
         let later = |(split, whole): (Option<Saved>, Option<Saved>)| {

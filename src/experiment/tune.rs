@@ -164,11 +164,10 @@ impl Experiment<'_> {
     fn tuning_folds(&self, plan: &TuneSpec, candidates: &[Candidate]) -> Result<Vec<Fold>> {
         let specs: Vec<(String, Spec)> =
             candidates.iter().map(|candidate| (plan.model.clone(), candidate.spec.clone())).collect();
-        let (reserved, window) = self.config.backtest.map_or((1, None), |backtest| (backtest.folds, backtest.train));
-        let (_, length) = self.config.split.folds(self.panel(), 0, 0, None)?;
-        // By default, at least half of the rows before the reserved ones are only ever trained on.
-        let room = self.panel().median_len().saturating_sub(reserved * length) / (2 * length);
-        let mut folds = self.folds(&specs, plan.folds.unwrap_or(room.clamp(1, DEFAULT_FOLDS)), reserved, window)?;
+        let reserved = if self.config.backtest.is_some() { self.backtest_folds()? } else { 1 };
+        let window = self.config.backtest.and_then(|backtest| backtest.train);
+        let count = plan.folds.map_or_else(|| self.default_folds(DEFAULT_FOLDS, reserved), Ok)?;
+        let mut folds = self.folds(&specs, count, reserved, window)?;
         folds.reverse();
         Ok(folds)
     }

@@ -27,6 +27,8 @@ pub(crate) type Radii = [Option<f64>; LEVELS.len()];
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Volatility {
     lag: usize,
+    /// The weight of recent changes; the rest is on the typical change.
+    adaptivity: f64,
     /// Each series' mean absolute change over its latest training rows.
     typical: IndexMap<String, f64>,
 }
@@ -38,10 +40,18 @@ impl Volatility {
             let recent = &series.target()[series.len().saturating_sub(POOL + lag)..];
             (series.name.to_string(), mean(changes(recent, lag).map(f64::abs)).max(0.0))
         });
-        Self { lag, typical: typical.collect() }
+        // A series that mostly stands still has no volatility to follow: each move would look like a storm.
+        let still = mean(
+            training
+                .series
+                .iter()
+                .flat_map(|series| changes(series.target(), lag))
+                .map(|change| f64::from(change == 0.0)),
+        );
+        Self { lag, adaptivity: if still > 0.5 { 0.0 } else { 0.8 }, typical: typical.collect() }
     }
 
-    /// The typical change keeps a tenth of the weight, and that of any rows that are missing.
+    /// The typical change stands in for any recent rows that are missing.
     pub(super) fn at(&self, series: &Series, row: usize) -> f64 {
         let known = &series.target()[..=row];
         let (mut recent, mut weight) = (0.0, 1.0);
@@ -50,7 +60,7 @@ impl Volatility {
             weight *= DECAY;
         }
         let typical = self.typical.get(&*series.name).copied().unwrap_or(recent);
-        0.9 * (recent + weight * typical) + 0.1 * typical
+        self.adaptivity * (recent + weight * typical) + (1.0 - self.adaptivity) * typical
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) struct Metrics {
     pub r2: Option<f64>,
     /// The share of steps on which the forecasts moved the same way as the actuals.
     pub mda: Option<f64>,
-    /// The share of forecasts on the right side of the last value. `None` if none leaves it.
+    /// Of the forecasts that leave the last value, the share on the right side of it.
     pub hit_rate: Option<f64>,
     /// The mean over series and folds. `None` for a constant or unknown history.
     pub mase: Option<f64>,
@@ -51,14 +51,10 @@ impl Metrics {
             let before = previous.insert(all[row].step, row).filter(|&before| all[before].series == all[row].series)?;
             Some(same_direction(values[row] - values[before], all[row].actual - all[before].actual))
         });
-        let calls = || {
-            rows.iter()
-                .filter(|&&row| all[row].last.is_finite())
-                .map(|&row| (values[row] - all[row].last, all[row].actual - all[row].last))
-        };
-        let hit_rate = calls()
-            .any(|(call, _)| call != 0.0)
-            .then(|| mean(calls().map(|(call, outcome)| same_direction(call, outcome))));
+        let calls = rows.iter().map(|&row| (values[row] - all[row].last, all[row].actual - all[row].last));
+        let hit_rate = defined(mean(
+            calls.filter(|(call, _)| call.abs() > 0.0).map(|(call, outcome)| same_direction(call, outcome)),
+        ));
         let groups = rows.chunk_by(|&a, &b| (all[a].series, all[a].fold) == (all[b].series, all[b].fold));
         Self {
             n: rows.len(),

@@ -66,7 +66,9 @@ fn sentence(subject: &str, baseline: &str, result: &Comparison, wording: &Wordin
     let effect = format!("{measure} {} {}", percent(gain.abs()), if gain > 0.0 { "lower" } else { "higher" });
     let bounds = result.interval.map(|[low, high]| if gain > 0.0 { [low, high] } else { [-high, -low] });
     let bounds = bounds.map(|[low, high]| format!("95% interval {} to {}", percent(low), percent(high)));
-    let support: Vec<String> = bounds.into_iter().chain(result.p_holm.map(p_text)).collect();
+    let corrected = if result.p_holm == result.p_value { "" } else { "corrected " };
+    let support: Vec<String> =
+        bounds.into_iter().chain(result.p_holm.map(|p| format!("{corrected}{}", p_text(p)))).collect();
     let effect = if support.is_empty() { effect } else { format!("{effect} ({})", support.join("; ")) };
     let may_gain = result.interval.is_none_or(|[_, high]| high >= WORTHWHILE);
     match result.outcome {

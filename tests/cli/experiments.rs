@@ -150,6 +150,18 @@ fn intervals_cover_their_level() {
 }
 
 #[test]
+fn a_series_that_mostly_stands_still_gets_intervals_the_size_of_its_moves() {
+    let sandbox = Sandbox::empty();
+    let rate =
+        |day: usize| format!("{day},{}\n", 0.25 * (day / 15 - usize::from(day % 200 > 100) * (day % 100) / 15) as f64);
+    sandbox.write("rate.csv", "step,y\n".to_owned() + &(0..497).map(rate).collect::<String>());
+    sandbox.write("my.toml", "data = { path = 'rate.csv', target = 'y' }\nmodels.drift.kind = 'drift'");
+    sandbox.run("train --final -c my.toml");
+    let forecast = &sandbox.json("forecast -c my.toml")["forecasts"][0];
+    assert_close(&(number(&forecast["naive-hi-95"]) - number(&forecast["naive"])).into(), &json!(0.25), 1e-6);
+}
+
+#[test]
 fn the_default_lstm_claims_no_skill_on_random_walks() {
     let sandbox = Sandbox::empty();
     sandbox.write("my.toml", "data = { path = 'prices.csv', target = 'close' }\nmodels.lstm.kind = 'lstm'");

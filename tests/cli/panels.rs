@@ -33,6 +33,14 @@ fn a_dated_panel_is_cut_at_one_date_and_a_short_series_is_named() {
 }
 
 #[test]
+fn a_numbered_id_column_is_recognised() {
+    let sandbox = Sandbox::empty();
+    let rows = weekdays().take(9).flat_map(|date| (1..4).map(move |store| format!("{date},{store},{store}.5\n")));
+    sandbox.write("stores.csv", "date,store,sales\n".to_owned() + &rows.collect::<String>());
+    assert_eq!(sandbox.json("inspect stores.csv")["series"], 3);
+}
+
+#[test]
 fn a_glob_of_files_equals_the_long_table() {
     let sandbox = sandbox();
     members().iter().for_each(|(name, rows)| {
