@@ -115,7 +115,7 @@ def compare_steps(folder: Path, rounds: int) -> None:
 
 
 def compare_whole(folder: Path, data: str) -> None:
-    """PyTorch gets a process a model, side by side, which beats two threads on one model at a time."""
+    """PyTorch gets a process a model, side by side on one thread each."""
     ours = seconds(run, "train", "--data", data, "--out", folder)
     models = [Shape(987, 5, inputs, 100, 50, 8000) for inputs in (1, 4)]
     theirs = max(map(finish, [start_pytorch(shape, 1, data) for shape in models]))

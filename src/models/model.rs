@@ -2,26 +2,18 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Spec;
-use super::combination::Combination;
 use super::intervals::{Calibration, POOL, Radii};
-use super::origins::{Origin, origins};
-use super::predictor::{Fit, Predictor, Shuffle, Task};
+use super::origins::origins;
+use super::predictor::{Fit, Predictor, Task};
 use crate::data::{Panel, Spacing, Time};
 use crate::nn::LossCurve;
-use crate::statistics::{changes, mean, spread_sample};
 use crate::words::{list, plain};
-
-/// Origins on which the features' importance is measured.
-const IMPORTANCE_ORIGINS: usize = 1_000;
 
 /// Everything but the rows that a fit depends on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,59 +78,8 @@ pub(crate) struct Forecasts {
     pub radii: Vec<Radii>,
 }
 
-/// Sums of scaled absolute errors: as they are, and with each feature shuffled in turn.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Importance {
-    pub intact: f64,
-    pub shuffled: IndexMap<String, f64>,
-}
-
-/// Fits the models side by side, and hands each to `on_fit` as it is done. A combination takes
-/// its fitted members from the others where it can.
-pub(crate) fn fit_all<T: Send>(
-    specs: &[(String, Spec)],
-    training: &Panel,
-    task: &Task,
-    on_fit: impl Fn(usize, Result<&Model>) -> T + Sync,
-) -> Vec<T> {
-    let (combined, mut simple): (Vec<_>, Vec<_>) = specs
-        .iter()
-        .enumerate()
-        .map(|(index, named)| (Some(index), named))
-        .partition(|(_, (_, spec))| !spec.members().is_empty());
-    for member in combined.iter().flat_map(|(_, (_, spec))| spec.members()) {
-        if simple.iter().all(|(_, known)| known.1 != member.1) {
-            simple.push((None, member));
-        }
-    }
-    let finish = |index: Option<usize>, spec: &Spec, task: &Task, fit: Result<Fit>| match fit
-        .and_then(|fit| Model::new(spec, fit, training, task))
-    {
-        Ok(model) => (index.map(|index| (index, on_fit(index, Ok(&model)))), Some(model.predictor)),
-        Err(error) => (index.map(|index| (index, on_fit(index, Err(error)))), None),
-    };
-    let first = simple.par_iter().with_max_len(1).map(|&(index, (name, spec))| {
-        let task = Task { name, ..*task };
-        finish(index, spec, &task, Predictor::fit(spec, training, &task))
-    });
-    let (mut results, predictors): (Vec<_>, Vec<_>) = first.unzip();
-    results.par_extend(combined.par_iter().with_max_len(1).map(|&(index, (name, spec))| {
-        let fitted = spec.members().iter().map(|(name, member)| {
-            let found = simple.iter().position(|(_, known)| known.1 == *member).and_then(|at| predictors[at].clone());
-            found.ok_or_else(|| anyhow!("its member `{name}` could not be fitted"))
-        });
-        let task = Task { name, ..*task };
-        let fit =
-            fitted.collect::<Result<_>>().and_then(|fitted| Combination::fit(spec.members(), fitted, training, &task));
-        finish(index, spec, &task, fit).0
-    }));
-    let mut results: Vec<(usize, T)> = results.into_iter().flatten().collect();
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
-}
-
 impl Model {
-    fn new(spec: &Spec, fit: Fit, training: &Panel, task: &Task) -> Result<Self> {
+    pub(super) fn new(spec: &Spec, fit: Fit, training: &Panel, task: &Task) -> Result<Self> {
         let mut calibration = Calibration::fit(training, &fit.held_out, task);
         if fit.held_out.is_empty() && !spec.is_baseline() {
             // With no held-out errors of its own yet, a model borrows the strongest baseline's.
@@ -257,38 +198,5 @@ impl Model {
             Some(Forecasts { values: values[skipped..].to_vec(), radii })
         });
         Ok(forecasts.collect())
-    }
-
-    /// Permutation importance at each series' `rows`, whose outcomes must be in `panel`.
-    pub(crate) fn importance(&self, panel: &Panel, rows: &[Range<usize>]) -> Result<Importance> {
-        let covered = |(series, rows): (usize, &Range<usize>)| match self.first_origin(panel, series) {
-            Some(first) if first <= rows.start => rows.clone(),
-            _ => 0..0,
-        };
-        let all = origins(rows.iter().enumerate().map(covered));
-        let sample: Vec<Origin> = spread_sample(&all, IMPORTANCE_ORIGINS).copied().collect();
-        if self.settings.spec.is_baseline() || sample.len() < 2 {
-            return Ok(Importance::default());
-        }
-        let mut donors = sample.clone();
-        donors.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
-        let unit =
-            |series: &crate::data::Series| super::scaling::inverse(mean(changes(series.target(), 1).map(f64::abs)));
-        let units: Vec<f64> = if panel.series.len() > 1 { panel.series.iter().map(unit).collect() } else { vec![1.0] };
-        let horizon = self.settings.horizon;
-        let error = |shuffle: Option<&Shuffle>| -> Result<f64> {
-            let forecasts = self.predictor.forecast(panel, &sample, horizon, shuffle)?;
-            let errors = sample.iter().zip(forecasts.chunks(horizon)).map(|(origin, forecasts)| {
-                let outcomes = &panel.series[origin.series].target()[origin.row + 1..];
-                units[origin.series]
-                    * forecasts.iter().zip(outcomes).map(|(forecast, outcome)| (forecast - outcome).abs()).sum::<f64>()
-            });
-            Ok(errors.sum())
-        };
-        let shuffled =
-            self.settings.columns.iter().map(|name| {
-                Ok((name.clone(), error(Some(&Shuffle { column: panel.position(name)?, donors: &donors }))?))
-            });
-        Ok(Importance { shuffled: shuffled.collect::<Result<_>>()?, intact: error(None)? })
     }
 }

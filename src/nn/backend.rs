@@ -10,8 +10,8 @@ use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind, unary};
 use burn::backend::tensor::FloatTensor;
-use burn::backend::{Autodiff, Backend, Dispatch, backend_extension};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::backend::{Autodiff, AutodiffBackend, Backend, Dispatch, backend_extension};
+use burn::tensor::{Device, Tensor};
 
 #[cfg(feature = "flex")]
 use burn::backend::Flex;
@@ -41,14 +41,16 @@ pub(super) fn host_values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     Dispatch::host_values(tensor.into_dispatch())
 }
 
+/// `values`, without a copy, as a tensor on the device of the vector `beside`.
+pub(super) fn host_vector<const D: usize>(beside: Tensor<D>, values: Vec<f32>) -> Tensor<D> {
+    Tensor::from_dispatch(Dispatch::host_vector(beside.into_dispatch(), values))
+}
+
 /// A backend whose tensors lie in main memory.
 trait Host: Backend {
     fn floats(tensor: &FloatTensor<Self>) -> Cow<'_, [f32]>;
 
-    fn vector(values: Vec<f32>) -> FloatTensor<Self> {
-        let shape = [values.len()];
-        Self::float_from_data(TensorData::new(values, shape), &Default::default())
-    }
+    fn vector(values: Vec<f32>) -> FloatTensor<Self>;
 }
 
 #[cfg(not(feature = "flex"))]
@@ -60,6 +62,12 @@ impl Host for NdArray {
         let view = storage.view();
         view.to_slice().map_or_else(|| view.iter().copied().collect(), Cow::Borrowed)
     }
+
+    /// `from_data` would check the values one by one, in code that is built unoptimised.
+    fn vector(values: Vec<f32>) -> FloatTensor<Self> {
+        let array = burn::backend::ndarray::SharedArray::from_shape_vec(vec![values.len()], values);
+        array.expect("a vector has its own length").into()
+    }
 }
 
 #[cfg(feature = "flex")]
@@ -68,6 +76,11 @@ impl Host for Flex {
         let copy = || tensor.to_contiguous().storage().to_vec().into();
         tensor.as_slice().map_or_else(copy, Cow::Borrowed)
     }
+
+    fn vector(values: Vec<f32>) -> FloatTensor<Self> {
+        let shape = [values.len()];
+        burn::backend::flex::FlexTensor::from_data(burn::tensor::TensorData::new(values, shape))
+    }
 }
 
 #[backend_extension(Autodiff, NdArray: cfg(not(feature = "flex")), Flex: cfg(feature = "flex"))]
@@ -75,6 +88,8 @@ trait FusedOps: Backend {
     fn fused_loss(weights: FloatTensor<Self>, kernel: &Kernel, batch: &Batch, loss: Loss) -> FloatTensor<Self>;
 
     fn host_values(tensor: FloatTensor<Self>) -> Vec<f32>;
+
+    fn host_vector(beside: FloatTensor<Self>, values: Vec<f32>) -> FloatTensor<Self>;
 }
 
 #[cfg(feature = "flex")]
@@ -89,6 +104,10 @@ impl FusedOps for Cpu {
 
     fn host_values(tensor: FloatTensor<Self>) -> Vec<f32> {
         Self::floats(&tensor).into_owned()
+    }
+
+    fn host_vector(_: FloatTensor<Self>, values: Vec<f32>) -> FloatTensor<Self> {
+        Self::vector(values)
     }
 }
 
@@ -108,6 +127,10 @@ impl<B: Host, C: CheckpointStrategy> FusedOps for Autodiff<B, C> {
 
     fn host_values(tensor: FloatTensor<Self>) -> Vec<f32> {
         B::floats(tensor.primitive()).into_owned()
+    }
+
+    fn host_vector(_: FloatTensor<Self>, values: Vec<f32>) -> FloatTensor<Self> {
+        Self::from_inner(B::vector(values))
     }
 }
 

@@ -4,15 +4,16 @@
 //! forward and backward pass. It serves the other devices and is this one's oracle in tests.
 
 use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 
-use super::backend::host_values;
+use super::backend::{host_values, host_vector};
 
 // PyTorch's defaults.
 pub(super) const BETA_1: f32 = 0.9;
 pub(super) const BETA_2: f32 = 0.999;
 pub(super) const EPSILON: f32 = 1e-8;
 
+/// For the one flat vector that holds a network's weights.
 #[derive(Clone)]
 pub(super) struct FusedAdamW {
     pub weight_decay: f32,
@@ -37,15 +38,14 @@ impl Optimizer for FusedAdamW {
         gradient: Tensor<D>,
         moments: Option<Moments>,
     ) -> (Tensor<D>, Option<Moments>) {
-        let (shape, device) = (tensor.shape(), tensor.device());
-        let mut weights = host_values(tensor);
+        let mut weights = host_values(tensor.clone());
         let mut moments = moments.unwrap_or_else(|| Moments {
             steps: 0,
             first: vec![0.0; weights.len()],
             second: vec![0.0; weights.len()],
         });
         self.update(rate, &mut weights, &host_values(gradient), &mut moments);
-        (Tensor::from_data(TensorData::new(weights, shape), &device), Some(moments))
+        (host_vector(tensor, weights), Some(moments))
     }
 
     fn to_device<const D: usize>(moments: Moments, _: &Device) -> Moments {

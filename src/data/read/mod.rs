@@ -5,11 +5,13 @@ mod delimited;
 mod grid;
 mod layout;
 mod numbers;
+mod numeric_dates;
 mod parquet;
 mod sheet;
 mod source;
 mod timeline;
 mod workbook;
+mod written_dates;
 
 pub(crate) use layout::Kind;
 pub(crate) use numbers::Mark;
