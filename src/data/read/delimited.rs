@@ -26,12 +26,13 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
         !text.bytes().take(BLOCK_BYTES).any(|byte| byte == 0),
         "it is not text, a workbook or Parquet\nhelp: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
     );
-    let (delimiter, mut rest, mut pieces) = (sniff(text), text.as_bytes(), Vec::new());
+    let (mut rest, mut pieces) = (text.as_bytes(), Vec::new());
     while !rest.is_empty() {
         let line_end = rest.get(BLOCK_BYTES..).and_then(|later| memchr(b'\n', later));
         pieces.extend(rest.split_off(..line_end.map_or(rest.len(), |at| BLOCK_BYTES + at + 1)));
     }
-    let lines: Vec<usize> = pieces.par_iter().map(|piece| memchr_iter(b'\n', piece).count()).collect();
+    let count_lines = || pieces.par_iter().map(|piece| memchr_iter(b'\n', piece).count()).collect::<Vec<_>>();
+    let (delimiter, lines) = rayon::join(|| sniff(text), count_lines);
     let parse_piece =
         |(index, piece): (usize, &&[u8])| parse(piece, delimiter, skip_rows + lines[..index].iter().sum::<usize>());
     // A cut through a quoted cell fails as an unclosed quote, and then the text is parsed whole.
