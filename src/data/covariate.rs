@@ -20,6 +20,9 @@ pub(crate) struct Covariate {
     pub max_age: Option<i64>,
 }
 
+/// The date of the value that a series' last row got, and whether a newer one is due.
+type End = (Time, bool);
+
 /// A covariate's values in order of time.
 pub(super) struct Observations<'a> {
     spec: &'a Covariate,
@@ -43,9 +46,8 @@ impl Covariate {
 }
 
 impl Observations<'_> {
-    /// For each of `times`, the latest value known then, or NaN before the first. Also returns the
-    /// date of the value that the last row got, and whether a newer one is due.
-    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<(Vec<f64>, Option<(Time, bool)>)> {
+    /// For each of `times`, the latest value known then, or NaN before the first.
+    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<(Vec<f64>, Option<End>)> {
         let first = self.first_date();
         let numbered = first.is_step();
         ensure!(
