@@ -133,7 +133,7 @@ mod tests {
     }
 
     #[test]
-    fn a_number_that_is_read_is_finite_and_has_a_digit() {
+    fn any_number_that_is_read_is_finite_and_has_a_digit() {
         for cell in crate::testing::mutations(&[
             "-$1,234.5",
             "(1.234,5 €)",
