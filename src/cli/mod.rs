@@ -93,7 +93,8 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "lstm-forecast", &mut script);
-                console.print(&String::from_utf8(script)?)
+                // clap_complete spells a hyphenated name in two ways for bash, which then completes no option.
+                console.print(&String::from_utf8(script)?.replace("lstm__subcmd__forecast", "lstm__forecast"))
             }
         }
     }

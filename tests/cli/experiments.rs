@@ -183,3 +183,11 @@ fn models_of_format_version_1_give_their_recorded_forecasts() {
     let expected = serde_json::from_slice(&read("forecasts.json")).unwrap();
     assert_close(&sandbox.json("forecast -c my.toml -o .")["forecasts"], &expected, 1e-6);
 }
+
+#[test]
+#[cfg(unix)]
+fn bash_completes_a_commands_options() {
+    let script = Sandbox::empty().run("completions bash")
+        + "COMP_WORDS=(lstm-forecast train --ev); COMP_CWORD=2; _lstm__forecast lstm-forecast --ev train; echo $COMPREPLY";
+    assert_eq!(std::process::Command::new("bash").args(["-c", &script]).output().unwrap().stdout, b"--evaluate\n");
+}
