@@ -31,6 +31,11 @@ pub(crate) fn changes(values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
     values.iter().skip(lag).zip(values).map(|(later, earlier)| later - earlier)
 }
 
+/// The mean size of the changes over `lag` places.
+pub(crate) fn mean_absolute_change(values: &[f64], lag: usize) -> f64 {
+    mean(changes(values, lag).map(f64::abs))
+}
+
 /// At most `most` items, evenly spread, in order, ending with the last.
 pub(crate) fn spread_sample<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Clone {
     let kept = items.len().min(most);

@@ -14,7 +14,7 @@ use super::origins::{Origin, origins};
 use super::predictor::Shuffle;
 use super::scaling::inverse;
 use crate::data::{Panel, Series};
-use crate::statistics::{changes, mean, spread_sample};
+use crate::statistics::{mean_absolute_change, spread_sample};
 
 /// Origins on which the features' importance is measured.
 const IMPORTANCE_ORIGINS: usize = 1_000;
@@ -40,7 +40,7 @@ impl Model {
         }
         let mut donors = sample.clone();
         donors.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(self.settings.seed));
-        let unit = |series: &Series| inverse(mean(changes(series.target(), 1).map(f64::abs)));
+        let unit = |series: &Series| inverse(mean_absolute_change(series.target(), 1));
         let units: Vec<f64> = if panel.series.len() > 1 { panel.series.iter().map(unit).collect() } else { vec![1.0] };
         let horizon = self.settings.horizon;
         let error = |shuffle: Option<&Shuffle>| -> Result<f64> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::origins::Origin;
 use super::predictor::Task;
 use crate::data::{Panel, Series, find_season};
-use crate::statistics::{changes, mean, spread_sample};
+use crate::statistics::{changes, mean, mean_absolute_change, spread_sample};
 
 /// In percent.
 pub(crate) const LEVELS: [usize; 2] = [80, 95];
@@ -38,7 +38,7 @@ impl Volatility {
         let lag = find_season(training, task.season).unwrap_or(1);
         let typical = training.series.iter().map(|series| {
             let recent = &series.target()[series.len().saturating_sub(POOL + lag)..];
-            (series.name.to_string(), mean(changes(recent, lag).map(f64::abs)).max(0.0))
+            (series.name.to_string(), mean_absolute_change(recent, lag).max(0.0))
         });
         // A series that mostly stands still has no volatility to follow: each move would look like a storm.
         let still = mean(

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scaling;
 use crate::data::{Panel, Role, wanders};
-use crate::statistics::{changes, deviation, mean, spread_sample};
+use crate::statistics::{changes, deviation, mean, mean_absolute_change, spread_sample};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -91,7 +91,7 @@ impl Scale {
         (scale.centre, scale.spread) = match (scaling, treatment) {
             (Scaling::DivideBy(divisor), _) => (0.0, divisor),
             (_, Treatment::Fixed) => centre_and_spread(&warped),
-            (_, Treatment::Window) => (0.0, mean(changes(&warped, 1).map(f64::abs)).max(0.0)),
+            (_, Treatment::Window) => (0.0, mean_absolute_change(&warped, 1).max(0.0)),
             _ => (0.0, root_mean_square(changes(&warped, 1))),
         };
         scale

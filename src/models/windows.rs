@@ -11,7 +11,7 @@ use super::predictor::{Shuffle, Task};
 use super::scaling::{Scale, Treatment, root_mean_square};
 use super::{InputSpec, Scaling};
 use crate::data::{Panel, Role, Series, find_season};
-use crate::statistics::{changes, mean};
+use crate::statistics::mean_absolute_change;
 
 /// Values cut at a time for prediction.
 const CHUNK: usize = 1 << 18;
@@ -65,7 +65,7 @@ impl Windows {
                     let pairs = series.target()[1..].iter().zip(series.column(anchor));
                     root_mean_square(pairs.map(|(&next, &last)| target.warp(next) - target.warp(last)))
                 }
-                _ => mean(changes(series.target(), season.unwrap_or(1)).map(f64::abs)).max(0.0),
+                _ => mean_absolute_change(series.target(), season.unwrap_or(1)).max(0.0),
             };
             (series.name.to_string(), SeriesScales { features: features.collect(), target, first_step })
         });

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{ForecastTable, Interval};
-use crate::statistics::{changes, mean};
+use crate::statistics::{mean, mean_absolute_change};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Metrics {
@@ -25,7 +25,7 @@ pub(crate) struct Metrics {
 
 /// The naive forecast's mean absolute error over one `season` of the training rows.
 pub(crate) fn mase_scale(training: &[f64], season: Option<usize>) -> f64 {
-    mean(changes(training, season.unwrap_or(1)).map(f64::abs))
+    mean_absolute_change(training, season.unwrap_or(1))
 }
 
 pub(super) fn defined(value: f64) -> Option<f64> {
