@@ -67,7 +67,11 @@ impl Experiment {
 
     /// Takes a config's text. Its paths are relative to the working directory.
     pub fn from_toml(text: &str) -> Result<Self> {
-        Self::load(Document::parse("the config", text.to_owned(), Path::new(""))?)
+        Self::load(Document::parse(
+            "the config",
+            text.to_owned(),
+            Path::new(""),
+        )?)
     }
 
     fn load(document: Document) -> Result<Self> {
@@ -90,7 +94,10 @@ impl Experiment {
     }
 
     fn fit(&self, on_all_rows: bool) -> Result<Trained<'_>> {
-        let mut trained = Trained { experiment: &self.0, models: self.0.train(on_all_rows)? };
+        let mut trained = Trained {
+            experiment: &self.0,
+            models: self.0.train(on_all_rows)?,
+        };
         trained.check()?;
         Ok(trained)
     }
@@ -99,18 +106,27 @@ impl Experiment {
 impl Trained<'_> {
     /// Scores the models and the baselines on the test rows.
     pub fn evaluate(&mut self) -> Result<Vec<Score>> {
-        let evaluation = self.experiment.evaluate(&mut self.models, &TestOptions::default())?;
+        let evaluation = self
+            .experiment
+            .evaluate(&mut self.models, &TestOptions::default())?;
         self.check()?;
-        let scores = evaluation.scores.models.into_iter().map(|(model, scores)| Score {
-            model,
-            mae: scores.metrics.mae,
-            rmse: scores.metrics.rmse,
-            mape: scores.metrics.mape,
-            mda: scores.metrics.mda,
-            mase: scores.metrics.mase,
-            diebold_mariano: scores.dm.get("naive").and_then(|test| test.statistic.zip(test.p_value)),
-            verdict: scores.verdict.join(" "),
-        });
+        let scores = evaluation
+            .scores
+            .models
+            .into_iter()
+            .map(|(model, scores)| Score {
+                model,
+                mae: scores.metrics.mae,
+                rmse: scores.metrics.rmse,
+                mape: scores.metrics.mape,
+                mda: scores.metrics.mda,
+                mase: scores.metrics.mase,
+                diebold_mariano: scores
+                    .dm
+                    .get("naive")
+                    .and_then(|test| test.statistic.zip(test.p_value)),
+                verdict: scores.verdict.join(" "),
+            });
         Ok(scores.collect())
     }
 
@@ -118,14 +134,20 @@ impl Trained<'_> {
     pub fn forecast(&mut self) -> Result<Vec<Forecast>> {
         let table = &self.experiment.forecast(&mut self.models)?.table;
         self.check()?;
-        let cells = table
-            .models
-            .iter()
-            .flat_map(|model| table.rows.iter().enumerate().map(move |(index, row)| (model, index, row)));
-        let forecasts =
-            cells.filter(|(model, index, _)| model.values[*index].is_finite()).map(|(model, index, row)| {
-                let [interval_80, interval_95] = [0, 1]
-                    .map(|level| Some(model.intervals[level].bounds[index]).filter(|bounds| bounds[0].is_finite()));
+        let cells = table.models.iter().flat_map(|model| {
+            table
+                .rows
+                .iter()
+                .enumerate()
+                .map(move |(index, row)| (model, index, row))
+        });
+        let forecasts = cells
+            .filter(|(model, index, _)| model.values[*index].is_finite())
+            .map(|(model, index, row)| {
+                let [interval_80, interval_95] = [0, 1].map(|level| {
+                    Some(model.intervals[level].bounds[index])
+                        .filter(|bounds| bounds[0].is_finite())
+                });
                 let (series, date) = (table.series[row.series].clone(), row.date.to_string());
                 Forecast {
                     model: model.name.clone(),

@@ -29,6 +29,9 @@ pub(crate) fn ensure_memory(floats: usize, remedy: &str) -> Result<()> {
     let fits = probe.try_reserve_exact(floats).is_ok();
     std::hint::black_box(&probe);
     let gigabytes = floats as f64 * 4e-9;
-    ensure!(fits, "this needs about {gigabytes:.1} GB of memory, more than is available\nhelp: {remedy}");
+    ensure!(
+        fits,
+        "this needs about {gigabytes:.1} GB of memory, more than is available\nhelp: {remedy}"
+    );
     Ok(())
 }

@@ -1,7 +1,9 @@
 //! Summaries of a list of numbers that several stages need. Each is NaN for an empty list.
 
 pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    let (sum, count) = values
+        .into_iter()
+        .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
     sum / count
 }
 
@@ -28,7 +30,11 @@ pub(crate) fn autocovariance(values: &[f64], centre: f64, lag: usize) -> f64 {
 
 /// Each value minus the one `lag` places before it.
 pub(crate) fn changes(values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
-    values.iter().skip(lag).zip(values).map(|(later, earlier)| later - earlier)
+    values
+        .iter()
+        .skip(lag)
+        .zip(values)
+        .map(|(later, earlier)| later - earlier)
 }
 
 /// The mean size of the changes over `lag` places.

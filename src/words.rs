@@ -2,7 +2,11 @@
 
 /// A name without case, spaces, brackets or other punctuation.
 pub(crate) fn plain(name: &str) -> String {
-    name.chars().map(half_width).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.chars()
+        .map(half_width)
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// The ASCII form of a full-width letter, digit or sign, as Japanese keyboards type them.
@@ -16,9 +20,17 @@ pub(crate) fn half_width(c: char) -> char {
 /// The nearest valid name if one is near, and otherwise the valid names.
 pub(crate) fn suggestion<S: AsRef<str>>(name: &str, valid: &[S]) -> String {
     let likeness = |other: &S| strsim::jaro_winkler(&plain(name), &plain(other.as_ref()));
-    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) >= 0.8 => format!("did you mean `{}`?", nearest.as_ref()),
-        Some(_) => format!("choose from {}", list(valid.iter().map(|v| format!("`{}`", v.as_ref())), 30)),
+    match valid
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    {
+        Some(nearest) if likeness(nearest) >= 0.8 => {
+            format!("did you mean `{}`?", nearest.as_ref())
+        }
+        Some(_) => format!(
+            "choose from {}",
+            list(valid.iter().map(|v| format!("`{}`", v.as_ref())), 30)
+        ),
         None => "there is nothing to choose from".to_owned(),
     }
 }
@@ -26,7 +38,11 @@ pub(crate) fn suggestion<S: AsRef<str>>(name: &str, valid: &[S]) -> String {
 /// "a, b and c", or "a, b and 7 more" past `most` items.
 pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
+    let mut shown: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.to_string())
+        .collect();
     let more = items.count();
     shown.extend((more > 0).then(|| format!("{more} more")));
     match shown.pop() {
@@ -37,7 +53,14 @@ pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>, most: usize)
 
 /// "1 row", "2 rows".
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 || noun.ends_with('s') { "" } else { "s" })
+    format!(
+        "{number} {noun}{}",
+        if number == 1 || noun.ends_with('s') {
+            ""
+        } else {
+            "s"
+        }
+    )
 }
 
 /// A user's cell, short and free of control characters, to quote in a message.

@@ -9,7 +9,9 @@ use crate::experiment::{Experiment, Jobs, Shard};
 
 /// Refit and score the models on several test periods in turn
 #[derive(Args)]
-#[command(after_help = "Example:\n  lstm-forecast backtest --config my.toml --set backtest.folds=10")]
+#[command(
+    after_help = "Example:\n  lstm-forecast backtest --config my.toml --set backtest.folds=10"
+)]
 pub(super) struct Backtest {
     /// Does only share K of N of the jobs; the same command without it gathers them
     #[arg(long, value_name = "K/N")]
@@ -23,17 +25,30 @@ pub(super) struct Backtest {
 impl Backtest {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
-        let (experiment, out) = (Experiment::load(config, self.experiment.device, console)?, out.join("backtest"));
+        let (experiment, out) = (
+            Experiment::load(config, self.experiment.device, console)?,
+            out.join("backtest"),
+        );
         out.ensure_writable()?;
-        let (evaluation, failures) =
-            experiment.backtest(&Jobs { store: out.join("jobs"), shard: self.shard }, &self.test.options())?;
+        let (evaluation, failures) = experiment.backtest(
+            &Jobs {
+                store: out.join("jobs"),
+                shard: self.shard,
+            },
+            &self.test.options(),
+        )?;
         failures.iter().for_each(|failure| console.fail(failure));
-        evaluation.map_or_else(|| shard_done(self.shard, console), |evaluation| publish(&evaluation, &out, console))
+        evaluation.map_or_else(
+            || shard_done(self.shard, console),
+            |evaluation| publish(&evaluation, &out, console),
+        )
     }
 }
 
 pub(super) fn shard_done(shard: Option<Shard>, console: &Console) -> Result<()> {
-    let Some(Shard { number, count }) = shard else { return Ok(()) };
+    let Some(Shard { number, count }) = shard else {
+        return Ok(());
+    };
     console.result(&json!({ "shard": number, "shards": count }), || {
         format!("Shard {number} of {count} is done. Run the same command without --shard to gather the results.\n")
     })

@@ -22,21 +22,39 @@ pub(super) struct Console {
 
 impl Console {
     pub(super) fn new(quiet: bool, json: bool) -> Self {
-        Self { quiet, json, bars: MultiProgress::new(), failed: AtomicBool::new(false) }
+        Self {
+            quiet,
+            json,
+            bars: MultiProgress::new(),
+            failed: AtomicBool::new(false),
+        }
     }
 
     /// A reader that has gone, as `head` does, is no failure.
     pub(super) fn print(&self, text: &str) -> Result<()> {
         let mut stdout = std::io::stdout().lock();
-        match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the result"),
+        match stdout
+            .write_all(text.as_bytes())
+            .and_then(|()| stdout.flush())
+        {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(error).context("cannot write the result")
+            }
             _ => Ok(()),
         }
     }
 
     /// Prints a command's result, as JSON or as `text`.
-    pub(super) fn result(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        self.print(&if self.json { report::json(value)? } else { text() })
+    pub(super) fn result(
+        &self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        self.print(&if self.json {
+            report::json(value)?
+        } else {
+            text()
+        })
     }
 
     /// A line that belongs with the result, and so must stay out of a JSON document.
@@ -48,9 +66,18 @@ impl Console {
         Ok(())
     }
 
-    pub(super) fn save(&self, folder: &Folder, files: &[report::File], outdated: &[&str]) -> Result<()> {
+    pub(super) fn save(
+        &self,
+        folder: &Folder,
+        files: &[report::File],
+        outdated: &[&str],
+    ) -> Result<()> {
         folder.write(files, outdated)?;
-        self.note(&format!("Wrote {} to {}", list(files.iter().map(|(name, _)| name), 10), folder.path().display()));
+        self.note(&format!(
+            "Wrote {} to {}",
+            list(files.iter().map(|(name, _)| name), 10),
+            folder.path().display()
+        ));
         Ok(())
     }
 
@@ -82,9 +109,13 @@ impl Observer for Console {
     }
 
     fn begin(&self, task: &str, total: usize) -> Box<dyn Progress> {
-        match ProgressStyle::with_template("{prefix:<16} {bar:30} {pos:>5}/{len:<5} {msg:<14} {eta} left") {
+        match ProgressStyle::with_template(
+            "{prefix:<16} {bar:30} {pos:>5}/{len:<5} {msg:<14} {eta} left",
+        ) {
             Ok(style) if !self.quiet && !self.bars.is_hidden() => {
-                let bar = ProgressBar::new(total as u64).with_style(style).with_prefix(task.to_owned());
+                let bar = ProgressBar::new(total as u64)
+                    .with_style(style)
+                    .with_prefix(task.to_owned());
                 Box::new(self.bars.add(bar.with_finish(ProgressFinish::AndClear)))
             }
             _ => Box::new(Silent),

@@ -21,7 +21,13 @@ impl Evaluate {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
         let experiment = Experiment::load(config, self.experiment.device, console)?;
-        evaluate(&experiment, experiment.fresh_models(&out)?, &self.test.options(), &out, console)
+        evaluate(
+            &experiment,
+            experiment.fresh_models(&out)?,
+            &self.test.options(),
+            &out,
+            console,
+        )
     }
 }
 
@@ -33,7 +39,10 @@ pub(super) fn evaluate(
     console: &Console,
 ) -> Result<()> {
     let evaluation = (!models.fitted.is_empty()).then(|| experiment.evaluate(&mut models, options));
-    models.failures.iter().for_each(|failure| console.fail(failure));
+    models
+        .failures
+        .iter()
+        .for_each(|failure| console.fail(failure));
     evaluation.map_or(Ok(()), |evaluation| publish(&evaluation?, out, console))
 }
 

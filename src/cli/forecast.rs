@@ -25,11 +25,17 @@ impl Forecast {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
         let mut models = Models::latest(&config, &out)?;
-        let features: Vec<String> =
-            models.fitted.iter().flat_map(|(_, model)| model.settings.columns.clone()).collect();
+        let features: Vec<String> = models
+            .fitted
+            .iter()
+            .flat_map(|(_, model)| model.settings.columns.clone())
+            .collect();
         let outlook = Experiment::with_features(config, &features, self.experiment.device, console)
             .and_then(|experiment| experiment.forecast(&mut models));
-        models.failures.iter().for_each(|failure| console.fail(failure));
+        models
+            .failures
+            .iter()
+            .for_each(|failure| console.fail(failure));
         let outlook = outlook?;
         let mut document = serde_json::to_value(&outlook)?;
         document["forecasts"] = records(&outlook.table);
@@ -37,7 +43,10 @@ impl Forecast {
         let chart = chart_png(&fan_chart(&outlook.table, &outlook.history))?;
         console.save(
             &out,
-            &[("forecast.csv".into(), forecasts_csv(&outlook.table, false)?), ("forecast.png".into(), chart)],
+            &[
+                ("forecast.csv".into(), forecasts_csv(&outlook.table, false)?),
+                ("forecast.png".into(), chart),
+            ],
             &[],
         )
     }
@@ -52,33 +61,75 @@ fn records(table: &ForecastTable) -> Value {
             ("date", json!(row.date)),
             ("step", json!(row.step)),
         ];
-        let values = table.models.iter().flat_map(|model| model.labels().zip(model.cells(index).map(Value::from)));
-        Value::Object(keys.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(values).collect::<Map<_, _>>())
+        let values = table
+            .models
+            .iter()
+            .flat_map(|model| model.labels().zip(model.cells(index).map(Value::from)));
+        Value::Object(
+            keys.into_iter()
+                .map(|(key, value)| (key.to_owned(), value))
+                .chain(values)
+                .collect::<Map<_, _>>(),
+        )
     };
     table.rows.iter().enumerate().map(record).collect()
 }
 
 fn text(outlook: &Outlook) -> String {
     let table = &outlook.table;
-    let covariates: String =
-        outlook.covariates.iter().map(|(name, end)| format!(", with {name} as of {end}")).collect();
-    let mut text = wrap(&format!("{}: {} as of {}{covariates}", outlook.data, outlook.target, outlook.origin));
-    for (name, until) in outlook.trained_until.iter().filter_map(|(name, until)| Some((name, (*until)?))) {
+    let covariates: String = outlook
+        .covariates
+        .iter()
+        .map(|(name, end)| format!(", with {name} as of {end}"))
+        .collect();
+    let mut text = wrap(&format!(
+        "{}: {} as of {}{covariates}",
+        outlook.data, outlook.target, outlook.origin
+    ));
+    for (name, until) in outlook
+        .trained_until
+        .iter()
+        .filter_map(|(name, until)| Some((name, (*until)?)))
+    {
         text += &wrap(&format!("{name} was trained on rows up to {until}."));
     }
-    let cells = (0..table.rows.len()).flat_map(|row| table.models.iter().map(move |model| (row, model)));
+    let cells =
+        (0..table.rows.len()).flat_map(|row| table.models.iter().map(move |model| (row, model)));
     let cells = cells.filter(|(row, model)| {
-        model.values[*row].is_finite() && (table.rows.len() < 4 || outlook.trained_until.contains_key(&model.name))
+        model.values[*row].is_finite()
+            && (table.rows.len() < 4 || outlook.trained_until.contains_key(&model.name))
     });
     let line = |(index, model): (usize, &crate::scoring::ModelColumn)| {
-        let (row, decimals) = (&table.rows[index], decimals_for(table.rows[index].last, 6).max(2));
-        let series = if table.series.len() > 1 { format!("{} ", table.series[row.series]) } else { String::new() };
-        let range = |[low, high]: [f64; 2]| {
-            if low.is_nan() { fixed(None, 0) } else { format!("{} to {}", fixed(low, decimals), fixed(high, decimals)) }
+        let (row, decimals) = (
+            &table.rows[index],
+            decimals_for(table.rows[index].last, 6).max(2),
+        );
+        let series = if table.series.len() > 1 {
+            format!("{} ", table.series[row.series])
+        } else {
+            String::new()
         };
-        let figures =
-            [format!("{series}{}", model.name), format!("~{}", row.date), fixed(model.values[index], decimals)];
-        figures.into_iter().chain(model.intervals.iter().map(|interval| range(interval.bounds[index]))).collect()
+        let range = |[low, high]: [f64; 2]| {
+            if low.is_nan() {
+                fixed(None, 0)
+            } else {
+                format!("{} to {}", fixed(low, decimals), fixed(high, decimals))
+            }
+        };
+        let figures = [
+            format!("{series}{}", model.name),
+            format!("~{}", row.date),
+            fixed(model.values[index], decimals),
+        ];
+        figures
+            .into_iter()
+            .chain(
+                model
+                    .intervals
+                    .iter()
+                    .map(|interval| range(interval.bounds[index])),
+            )
+            .collect()
     };
     text += &format!(
         "\n{}",

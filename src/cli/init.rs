@@ -23,7 +23,15 @@ pub(super) struct Init {
 
 impl Init {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let text = config_for(&self.file, self.target.as_deref(), &self.read.options(), console)?;
-        console.result(&json!({ "config": text.parse::<toml::Table>()?, "toml": text }), || text.clone())
+        let text = config_for(
+            &self.file,
+            self.target.as_deref(),
+            &self.read.options(),
+            console,
+        )?;
+        console.result(
+            &json!({ "config": text.parse::<toml::Table>()?, "toml": text }),
+            || text.clone(),
+        )
     }
 }

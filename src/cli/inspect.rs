@@ -26,28 +26,66 @@ pub(super) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let inspection = inspect(&Source::File(self.file), self.target.as_deref(), &self.read.options())?;
+        let inspection = inspect(
+            &Source::File(self.file),
+            self.target.as_deref(),
+            &self.read.options(),
+        )?;
         console.result(&inspection, || text(&inspection))?;
-        inspection.warnings.iter().for_each(|warning| console.warn(warning));
+        inspection
+            .warnings
+            .iter()
+            .for_each(|warning| console.warn(warning));
         Ok(())
     }
 }
 
 fn text(inspection: &Inspection) -> String {
-    let Inspection { file, first_date, last_date, spacing, date_format, target, .. } = inspection;
-    let Skipped { without_values, without_target, repeated } = inspection.skipped;
-    let series = if inspection.series > 1 { format!(" in {} series", inspection.series) } else { String::new() };
+    let Inspection {
+        file,
+        first_date,
+        last_date,
+        spacing,
+        date_format,
+        target,
+        ..
+    } = inspection;
+    let Skipped {
+        without_values,
+        without_target,
+        repeated,
+    } = inspection.skipped;
+    let series = if inspection.series > 1 {
+        format!(" in {} series", inspection.series)
+    } else {
+        String::new()
+    };
     let lines = [
         format!(
             "{file}: {}{series}, {first_date} to {last_date}, usually {spacing} apart",
             count(inspection.rows, "row")
         ),
         format!("Dates: {date_format}"),
-        format!("Rows skipped: {without_values} with no values, {without_target} with no target, {repeated} repeated"),
-        format!("Target: {} (first {}, last {}, mean {:.4})", target.name, target.first, target.last, target.mean),
+        format!(
+            "Rows skipped: {without_values} with no values, {without_target} with no target, {repeated} repeated"
+        ),
+        format!(
+            "Target: {} (first {}, last {}, mean {:.4})",
+            target.name, target.first, target.last, target.mean
+        ),
     ];
     let rows = inspection.columns.iter().map(|column| {
-        vec![column.name.clone(), column.role.to_owned(), column.missing.map_or(String::new(), |rows| rows.to_string())]
+        vec![
+            column.name.clone(),
+            column.role.to_owned(),
+            column
+                .missing
+                .map_or(String::new(), |rows| rows.to_string()),
+        ]
     });
-    format!("{}\n{}", lines.map(|line| wrap(&line)).concat(), TextTable::new(["column", "role", "missing"], rows))
+    format!(
+        "{}\n{}",
+        lines.map(|line| wrap(&line)).concat(),
+        TextTable::new(["column", "role", "missing"], rows)
+    )
 }

@@ -71,8 +71,13 @@ enum Command {
 pub fn run() -> ExitCode {
     let cli = Cli::parse();
     let console = Console::new(cli.quiet, cli.json);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build();
-    if let Err(error) = pool.map_err(Into::into).and_then(|pool| pool.install(|| cli.command.run(&console))) {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.map_or(0, usize::from))
+        .build();
+    if let Err(error) = pool
+        .map_err(Into::into)
+        .and_then(|pool| pool.install(|| cli.command.run(&console)))
+    {
         console.fail(&error);
     }
     console.status()
@@ -94,7 +99,9 @@ impl Command {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "lstm-forecast", &mut script);
                 // clap_complete spells a hyphenated name in two ways for bash, which then completes no option.
-                console.print(&String::from_utf8(script)?.replace("lstm__subcmd__forecast", "lstm__forecast"))
+                console.print(
+                    &String::from_utf8(script)?.replace("lstm__subcmd__forecast", "lstm__forecast"),
+                )
             }
         }
     }

@@ -40,17 +40,26 @@ pub(super) struct ExperimentArgs {
 }
 
 fn assignment(text: &str) -> Result<String, &'static str> {
-    text.contains('=').then(|| text.to_owned()).ok_or("expected KEY=VALUE, as in split.test=250")
+    text.contains('=')
+        .then(|| text.to_owned())
+        .ok_or("expected KEY=VALUE, as in split.test=250")
 }
 
 /// `outputs/<name>`, unless the user gave a folder.
 pub(super) fn out_folder(given: Option<&PathBuf>, name: &str) -> Folder {
-    Folder(given.cloned().unwrap_or_else(|| Path::new("outputs").join(name)))
+    Folder(
+        given
+            .cloned()
+            .unwrap_or_else(|| Path::new("outputs").join(name)),
+    )
 }
 
 /// A file's name without its extension, fit to name a folder. A glob is named after its folder too.
 pub(super) fn stem(path: &Path) -> String {
-    let own = path.file_stem().map(OsStr::to_string_lossy).unwrap_or_default();
+    let own = path
+        .file_stem()
+        .map(OsStr::to_string_lossy)
+        .unwrap_or_default();
     match path.parent().and_then(Path::file_name) {
         Some(folder) if own.contains(['*', '?']) => format!("{}-{own}", folder.to_string_lossy()),
         _ => own.into_owned(),
@@ -62,7 +71,9 @@ pub(super) fn stem(path: &Path) -> String {
 fn experiment_name(config: &Path) -> String {
     let whole = std::path::absolute(config).unwrap_or_default();
     match whole.ancestors().nth(2).and_then(Path::file_name) {
-        Some(experiment) if whole.ends_with("tune/best.toml") => format!("{}-best", experiment.to_string_lossy()),
+        Some(experiment) if whole.ends_with("tune/best.toml") => {
+            format!("{}-best", experiment.to_string_lossy())
+        }
         _ => stem(config),
     }
 }
@@ -77,13 +88,27 @@ impl ExperimentArgs {
             let text = include_str!("../../configs/nikkei.toml").replace("\"../data/", "\"data/");
             Document::parse("the built-in nikkei.toml", text, Path::new(""))?
         };
-        let data_path = |document: &Document| document.table.get("data")?.get("path")?.as_str().map(PathBuf::from);
+        let data_path = |document: &Document| {
+            document
+                .table
+                .get("data")?
+                .get("path")?
+                .as_str()
+                .map(PathBuf::from)
+        };
         let written = data_path(&document);
-        self.set.iter().try_for_each(|assignment| document.assign(assignment))?;
+        self.set
+            .iter()
+            .try_for_each(|assignment| document.assign(assignment))?;
         if let Some(data) = &self.data {
-            document.set(&["data", "path"], data.as_str().into(), &format!("--data {data}"))?;
+            document.set(
+                &["data", "path"],
+                data.as_str().into(),
+                &format!("--data {data}"),
+            )?;
         }
-        let given = data_path(&document).filter(|given| self.data.is_some() || Some(given) != written.as_ref());
+        let given = data_path(&document)
+            .filter(|given| self.data.is_some() || Some(given) != written.as_ref());
         let mut config = Config::new(document)?;
 
         // One data set must never overwrite another's results.
@@ -128,7 +153,11 @@ impl TestArgs {
             LossArg::Squared => TestLoss::Squared,
             LossArg::Absolute => TestLoss::Absolute,
         };
-        TestOptions { loss, one_sided: self.one_sided, baselines: self.baseline.clone() }
+        TestOptions {
+            loss,
+            one_sided: self.one_sided,
+            baselines: self.baseline.clone(),
+        }
     }
 }
 
@@ -154,7 +183,19 @@ pub(super) struct ReadArgs {
 
 impl ReadArgs {
     pub(super) fn options(self) -> ReadOptions {
-        let Self { date, series, date_format, decimal, skip_rows } = self;
-        ReadOptions { date, series, date_format, decimal, skip_rows }
+        let Self {
+            date,
+            series,
+            date_format,
+            decimal,
+            skip_rows,
+        } = self;
+        ReadOptions {
+            date,
+            series,
+            date_format,
+            decimal,
+            skip_rows,
+        }
     }
 }

@@ -12,7 +12,9 @@ use crate::experiment::score::{History, score};
 
 /// Score forecasts that any tool made
 #[derive(Args)]
-#[command(after_help = "Example:\n  lstm-forecast score cross_validation.csv --history sales.csv --baseline AutoETS")]
+#[command(
+    after_help = "Example:\n  lstm-forecast score cross_validation.csv --history sales.csv --baseline AutoETS"
+)]
 pub(super) struct Score {
     /// A table with a date, the actuals (`actual` or `y`) and a column a model
     file: PathBuf,
@@ -54,8 +56,13 @@ impl Score {
             target: self.target,
             season: self.season.map(usize::from),
         });
-        let evaluation =
-            score(&Source::File(self.file), &self.read.options(), history.as_ref(), &self.test.options(), console)?;
+        let evaluation = score(
+            &Source::File(self.file),
+            &self.read.options(),
+            history.as_ref(),
+            &self.test.options(),
+            console,
+        )?;
         publish(&evaluation, &out, console)
     }
 }

@@ -14,7 +14,9 @@ use crate::words::count;
 
 /// Fit and save every model of an experiment
 #[derive(Args)]
-#[command(after_help = "Example:\n  lstm-forecast train --evaluate --config my.toml --set split.horizon=5")]
+#[command(
+    after_help = "Example:\n  lstm-forecast train --evaluate --config my.toml --set split.horizon=5"
+)]
 pub(super) struct Train {
     /// Goes on to score the models
     #[arg(long)]
@@ -32,7 +34,11 @@ impl Train {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
         let experiment = Experiment::load(config, self.experiment.device, console)?;
-        let out = if self.on_all_rows { out.join("final") } else { out };
+        let out = if self.on_all_rows {
+            out.join("final")
+        } else {
+            out
+        };
         out.ensure_writable()?;
         console.note(&format!(
             "Training {} on {}",
@@ -42,15 +48,23 @@ impl Train {
         let started = Instant::now();
         let mut models = experiment.train(self.on_all_rows)?;
         let seconds = started.elapsed().as_secs_f64();
-        models.failures.drain(..).for_each(|failure| console.fail(&failure));
+        models
+            .failures
+            .drain(..)
+            .for_each(|failure| console.fail(&failure));
         if models.fitted.is_empty() {
             return Ok(());
         }
         models.save(&out)?;
         let folder = out.join("models").0.display().to_string();
-        console.note(&format!("Trained in {seconds:.1} s; the models are in {folder}"));
-        let summary: String =
-            models.fitted.iter().map(|(name, model)| wrap(&format!("{name}: {}.", model.describe()))).collect();
+        console.note(&format!(
+            "Trained in {seconds:.1} s; the models are in {folder}"
+        ));
+        let summary: String = models
+            .fitted
+            .iter()
+            .map(|(name, model)| wrap(&format!("{name}: {}.", model.describe())))
+            .collect();
         if self.evaluate {
             console.note(&summary);
             return evaluate(&experiment, models, &self.test.options(), &out, console);

@@ -11,7 +11,9 @@ const ROWS_SHOWN: usize = 10;
 
 /// Search a model's settings without touching the test rows
 #[derive(Args)]
-#[command(after_help = "Example:\n  lstm-forecast tune --config my.toml --set 'tune.hidden=[16, 32, 64]'")]
+#[command(
+    after_help = "Example:\n  lstm-forecast tune --config my.toml --set 'tune.hidden=[16, 32, 64]'"
+)]
 pub(super) struct Tune {
     /// Does only share K of N of the trials; the same command without it gathers them
     #[arg(long, value_name = "K/N")]
@@ -23,9 +25,16 @@ pub(super) struct Tune {
 impl Tune {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
-        let (experiment, out) = (Experiment::load(config, self.experiment.device, console)?, out.join("tune"));
+        let (experiment, out) = (
+            Experiment::load(config, self.experiment.device, console)?,
+            out.join("tune"),
+        );
         out.ensure_writable()?;
-        let Some(tuning) = experiment.tune(&Jobs { store: out.join("jobs"), shard: self.shard })? else {
+        let Some(tuning) = experiment.tune(&Jobs {
+            store: out.join("jobs"),
+            shard: self.shard,
+        })?
+        else {
             return shard_done(self.shard, console);
         };
         let ranking = ranking(&tuning);
@@ -37,10 +46,18 @@ impl Tune {
                 tuning.model,
                 tuning.tuned_until
             );
-            let best = TextTable::new(&ranking.header, ranking.rows.iter().take(ROWS_SHOWN).cloned());
-            let next =
-                format!("Next: lstm-forecast train --evaluate --config {}", out.path().join("best.toml").display());
-            format!("{}\n{best}Only the better half of each round goes on to more folds.\n\n{next}\n", wrap(&heading))
+            let best = TextTable::new(
+                &ranking.header,
+                ranking.rows.iter().take(ROWS_SHOWN).cloned(),
+            );
+            let next = format!(
+                "Next: lstm-forecast train --evaluate --config {}",
+                out.path().join("best.toml").display()
+            );
+            format!(
+                "{}\n{best}Only the better half of each round goes on to more folds.\n\n{next}\n",
+                wrap(&heading)
+            )
         })?;
         let files = [
             ("best.toml", tuning.best.clone().into_bytes()),
@@ -48,33 +65,67 @@ impl Tune {
             ("trials.json", report::json(&tuning)?.into_bytes()),
             ("trials.png", chart_png(&chart(&tuning))?),
         ];
-        console.save(&out, &files.map(|(name, bytes)| (name.to_owned(), bytes)), &[])
+        console.save(
+            &out,
+            &files.map(|(name, bytes)| (name.to_owned(), bytes)),
+            &[],
+        )
     }
 }
 
 fn ranking(tuning: &Tuning) -> TextTable {
-    let header =
-        ["rank", "trial", "MASE", "folds"].into_iter().chain(tuning.trials[0].settings.keys().map(String::as_str));
+    let header = ["rank", "trial", "MASE", "folds"]
+        .into_iter()
+        .chain(tuning.trials[0].settings.keys().map(String::as_str));
     let row = |(index, trial): (usize, &Candidate)| {
-        let score = if trial.failure.is_some() { "failed".to_owned() } else { fixed(trial.mase, 4) };
-        let figures = [(index + 1).to_string(), trial.trial.to_string(), score, trial.mase_by_fold.len().to_string()];
+        let score = if trial.failure.is_some() {
+            "failed".to_owned()
+        } else {
+            fixed(trial.mase, 4)
+        };
+        let figures = [
+            (index + 1).to_string(),
+            trial.trial.to_string(),
+            score,
+            trial.mase_by_fold.len().to_string(),
+        ];
         figures
             .into_iter()
-            .chain(trial.settings.values().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+            .chain(trial.settings.values().map(|value| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned)
+            }))
             .collect()
     };
     TextTable::new(header, tuning.trials.iter().enumerate().map(row))
 }
 
 fn chart(tuning: &Tuning) -> Chart {
-    let mut rounds: Vec<usize> =
-        tuning.trials.iter().filter(|trial| trial.failure.is_none()).map(|trial| trial.mase_by_fold.len()).collect();
+    let mut rounds: Vec<usize> = tuning
+        .trials
+        .iter()
+        .filter(|trial| trial.failure.is_none())
+        .map(|trial| trial.mase_by_fold.len())
+        .collect();
     rounds.dedup();
     let line = |(index, &folds): (usize, &usize)| {
-        let reached = tuning.trials.iter().filter(|trial| trial.mase_by_fold.len() >= folds);
-        let points =
-            reached.map(|trial| (trial.trial as f64, trial.mase_by_fold[..folds].iter().sum::<f64>() / folds as f64));
-        Line::new(&format!("over {}", crate::words::count(folds, "fold")), index, Style::Dots, points)
+        let reached = tuning
+            .trials
+            .iter()
+            .filter(|trial| trial.mase_by_fold.len() >= folds);
+        let points = reached.map(|trial| {
+            (
+                trial.trial as f64,
+                trial.mase_by_fold[..folds].iter().sum::<f64>() / folds as f64,
+            )
+        });
+        Line::new(
+            &format!("over {}", crate::words::count(folds, "fold")),
+            index,
+            Style::Dots,
+            points,
+        )
     };
     Chart {
         title: format!("MASE of each trial of {}", tuning.model),

@@ -34,33 +34,51 @@ impl Document {
         let table = text.parse().map_err(|error: toml::de::Error| {
             let line = line_of(&text, error.span().map_or(0, |span| span.start));
             let source = text.lines().nth(line - 1).unwrap_or("");
-            let help =
-                if source.contains('\\') { "\nhelp: write a Windows path in 'single quotes', or with /" } else { "" };
+            let help = if source.contains('\\') {
+                "\nhelp: write a Windows path in 'single quotes', or with /"
+            } else {
+                ""
+            };
             anyhow!(
                 "{name}, line {line}: {}, in `{}`{help}",
                 error.message().trim(),
                 crate::words::excerpt(source.trim())
             )
         })?;
-        Ok(Self { name: name.to_owned(), text, folder: folder.to_owned(), table, overrides: Vec::new() })
+        Ok(Self {
+            name: name.to_owned(),
+            text,
+            folder: folder.to_owned(),
+            table,
+            overrides: Vec::new(),
+        })
     }
 
     /// Applies `KEY=VALUE`. The value is TOML, or else a bare string.
     pub(crate) fn assign(&mut self, assignment: &str) -> Result<()> {
         let origin = format!("--set {assignment}");
-        let (key, value) = assignment.split_once('=').with_context(|| format!("{origin}: expected KEY=VALUE"))?;
+        let (key, value) = assignment
+            .split_once('=')
+            .with_context(|| format!("{origin}: expected KEY=VALUE"))?;
         let mut quoted = false;
         let parts = key.split(|c| {
             quoted ^= c == '"' || c == '\'';
             c == '.' && !quoted
         });
-        let path: Vec<&str> = parts.map(|part| part.trim().trim_matches(['"', '\''])).collect();
-        let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
+        let path: Vec<&str> = parts
+            .map(|part| part.trim().trim_matches(['"', '\'']))
+            .collect();
+        let value = value
+            .trim()
+            .parse()
+            .unwrap_or_else(|_| Value::from(value.trim()));
         self.set(&path, value, &origin)
     }
 
     pub(crate) fn set(&mut self, path: &[&str], value: Value, origin: &str) -> Result<()> {
-        let [parents @ .., key] = path else { bail!("{origin}: the key is empty") };
+        let [parents @ .., key] = path else {
+            bail!("{origin}: the key is empty")
+        };
         if path.contains(&"") || path.len() > 8 {
             bail!("{origin}: expected a dotted key such as `split.test`");
         }
@@ -70,14 +88,19 @@ impl Document {
             if !entry.is_table() {
                 *entry = Table::new().into();
             }
-            table = entry.as_table_mut().context("the entry was just made a table")?;
+            table = entry
+                .as_table_mut()
+                .context("the entry was just made a table")?;
         }
         table.insert((*key).to_owned(), value);
         // Either way of naming the test rows replaces the other.
         if let ["split", key @ ("test" | "test_from")] = path {
             table.remove(if *key == "test" { "test_from" } else { "test" });
         }
-        self.overrides.push((path.iter().map(|&part| part.to_owned()).collect(), origin.to_owned()));
+        self.overrides.push((
+            path.iter().map(|&part| part.to_owned()).collect(),
+            origin.to_owned(),
+        ));
         Ok(())
     }
 
@@ -85,15 +108,23 @@ impl Document {
     fn override_of(&self, path: &[String]) -> Option<&str> {
         let written = self.offset(path).1 == path.len();
         let covers = |set: &[String]| path.starts_with(set) || (!written && set.starts_with(path));
-        self.overrides.iter().rev().find(|(set, _)| covers(set)).map(|(_, origin)| origin.as_str())
+        self.overrides
+            .iter()
+            .rev()
+            .find(|(set, _)| covers(set))
+            .map(|(_, origin)| origin.as_str())
     }
 
     /// Where the longest written prefix of `path` stands in the text, and its length.
     pub(super) fn offset(&self, path: &[String]) -> (usize, usize) {
-        let Ok(root) = DeTable::parse(&self.text) else { return (0, 0) };
+        let Ok(root) = DeTable::parse(&self.text) else {
+            return (0, 0);
+        };
         let (mut table, mut found) = (Some(root.get_ref()), (0, 0));
         for part in path {
-            let Some((key, value)) = table.and_then(|table| table.iter().find(|(key, _)| key.get_ref() == part)) else {
+            let Some((key, value)) =
+                table.and_then(|table| table.iter().find(|(key, _)| key.get_ref() == part))
+            else {
                 break;
             };
             (table, found) = (value.get_ref().as_table(), (key.span().start, found.1 + 1));
@@ -112,10 +143,18 @@ impl Document {
 
     /// A path in the text is relative to the config; one on the command line, to the shell.
     pub(super) fn resolve(&self, key: &[String], path: &str) -> PathBuf {
-        if self.override_of(key).is_some() { path.into() } else { self.folder.join(path) }
+        if self.override_of(key).is_some() {
+            path.into()
+        } else {
+            self.folder.join(path)
+        }
     }
 }
 
 fn line_of(text: &str, offset: usize) -> usize {
-    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+    text.bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count()
+        + 1
 }

@@ -9,7 +9,15 @@ use crate::data::{Covariate, DataSpec, Mark, ReadOptions, Source, Split, SplitBy
 use crate::limits;
 use crate::models::Spec;
 
-pub(super) const ROOT_KEYS: [&str; 7] = ["seed", "data", "split", "backtest", "covariates", "models", "tune"];
+pub(super) const ROOT_KEYS: [&str; 7] = [
+    "seed",
+    "data",
+    "split",
+    "backtest",
+    "covariates",
+    "models",
+    "tune",
+];
 pub(super) const READ_KEYS: [&str; 5] = ["path", "date", "date_format", "decimal", "skip_rows"];
 pub(super) const DATA_KEYS: [&str; 3] = ["target", "series", "season"];
 pub(super) const COVARIATE_KEYS: [&str; 3] = ["column", "delay", "max_age"];
@@ -41,13 +49,17 @@ pub(crate) struct BacktestSpec {
 impl Config {
     /// The last date of a series that tuning saw.
     pub(crate) fn tuned_until(&self, series: &str) -> Option<Time> {
-        self.tuned_until.get(series).or(self.tuned_until.get("")).copied()
+        self.tuned_until
+            .get(series)
+            .or(self.tuned_until.get(""))
+            .copied()
     }
 
     pub(crate) fn new(document: Document) -> Result<Self> {
         let root = Section::root(&document);
         root.allow(&ROOT_KEYS)?;
-        let (data, split_table, models) = (data(&root)?, root.child("split")?, root.child("models")?);
+        let (data, split_table, models) =
+            (data(&root)?, root.child("split")?, root.child("models")?);
         ensure!(
             models.len() > 0,
             "{} has no models\nhelp: add a table such as [models.lstm] with kind = \"lstm\"",
@@ -62,7 +74,9 @@ impl Config {
         let models = model::read_all(&models)?;
         Ok(Self {
             seed: root
-                .get("seed", "a whole number from 0 up", |value| value.as_integer()?.try_into().ok())?
+                .get("seed", "a whole number from 0 up", |value| {
+                    value.as_integer()?.try_into().ok()
+                })?
                 .unwrap_or(0),
             split: split(&split_table)?,
             tuned_until: tuned_until(&split_table)?,
@@ -89,7 +103,9 @@ fn read_options(table: &Section) -> Result<ReadOptions> {
         date: table.text("date")?,
         series: table.text("series")?,
         date_format: table.text("date_format")?,
-        decimal: table.get("decimal", "\".\" or \",\"", |value| parse_mark(value.as_str()?).ok())?,
+        decimal: table.get("decimal", "\".\" or \",\"", |value| {
+            parse_mark(value.as_str()?).ok()
+        })?,
         skip_rows: table.count("skip_rows", 0..=1_000_000)?.unwrap_or(0),
     })
 }
@@ -114,16 +130,26 @@ fn data(root: &Section) -> Result<DataSpec> {
         target: Some(data.required("target", data.text("target")?)?),
         season: data.count("season", 1..=limits::WINDOW)?,
         read: read_options(&data)?,
-        covariates: covariates.keys().into_iter().map(covariate).collect::<Result<_>>()?,
+        covariates: covariates
+            .keys()
+            .into_iter()
+            .map(covariate)
+            .collect::<Result<_>>()?,
     })
 }
 
 fn split(table: &Section) -> Result<Split> {
     table.allow(&SPLIT_KEYS)?;
     let horizon = table.count("horizon", 1..=limits::HORIZON)?.unwrap_or(1);
-    let test = match (table.count("test", 1..=limits::FORECAST_ROWS)?, table.time("test_from")?) {
+    let test = match (
+        table.count("test", 1..=limits::FORECAST_ROWS)?,
+        table.time("test_from")?,
+    ) {
         (Some(_), Some(_)) => {
-            return Err(table.error("test_from", "cannot stand beside `split.test`\nhelp: keep one of them"));
+            return Err(table.error(
+                "test_from",
+                "cannot stand beside `split.test`\nhelp: keep one of them",
+            ));
         }
         (Some(rows), None) if rows < horizon => {
             return Err(table.error("test", &format!("must be at least the horizon, {horizon}")));
@@ -131,15 +157,29 @@ fn split(table: &Section) -> Result<Split> {
         (_, Some(start)) => TestRows::From(start),
         (rows, None) => TestRows::Last(rows.unwrap_or(DEFAULT_TEST_ROWS.max(horizon))),
     };
-    Ok(Split { test, horizon, by: table.choice("by", &[("date", SplitBy::Date), ("series", SplitBy::Series)])? })
+    Ok(Split {
+        test,
+        horizon,
+        by: table.choice(
+            "by",
+            &[("date", SplitBy::Date), ("series", SplitBy::Series)],
+        )?,
+    })
 }
 
 fn tuned_until(split: &Section) -> Result<IndexMap<String, Time>> {
     let Some(series) = split.value("tuned_until").and_then(toml::Value::as_table) else {
-        return Ok(split.time("tuned_until")?.map(|time| (String::new(), time)).into_iter().collect());
+        return Ok(split
+            .time("tuned_until")?
+            .map(|time| (String::new(), time))
+            .into_iter()
+            .collect());
     };
     let table = split.child("tuned_until")?;
-    series.keys().map(|name| Ok((name.clone(), table.required(name, table.time(name)?)?))).collect()
+    series
+        .keys()
+        .map(|name| Ok((name.clone(), table.required(name, table.time(name)?)?)))
+        .collect()
 }
 
 fn backtest(table: &Section) -> Result<Option<BacktestSpec>> {

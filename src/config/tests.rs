@@ -3,49 +3,70 @@ use std::path::Path;
 use super::*;
 use crate::data::{Source, TestRows};
 
-const CONFIG: &str =
-    "[data]\npath = 'a.csv'\ntarget = 'y'\n[split]\ntest = 5\n[models.b]\nkind = 'lstm'\n[models.a]\nkind = 'linear'\n";
+const CONFIG: &str = "[data]\npath = 'a.csv'\ntarget = 'y'\n[split]\ntest = 5\n[models.b]\nkind = 'lstm'\n[models.a]\nkind = 'linear'\n";
 
 fn config(text: &str, assignments: &[&str]) -> anyhow::Result<Config> {
     let mut document = Document::parse("my.toml", text.to_owned(), Path::new("folder"))?;
-    assignments.iter().try_for_each(|assignment| document.assign(assignment))?;
+    assignments
+        .iter()
+        .try_for_each(|assignment| document.assign(assignment))?;
     Config::new(document)
 }
 
 #[test]
 fn models_keep_their_written_order() {
-    let names: Vec<String> =
-        config(CONFIG, &["models.0.kind=mean"]).unwrap().models.into_iter().map(|model| model.0).collect();
+    let names: Vec<String> = config(CONFIG, &["models.0.kind=mean"])
+        .unwrap()
+        .models
+        .into_iter()
+        .map(|model| model.0)
+        .collect();
     assert_eq!(names, ["b", "a", "0"]);
 }
 
 #[test]
 fn written_paths_start_at_the_config_and_set_paths_at_the_shell() {
-    assert_eq!(config(CONFIG, &["data.season=2"]).unwrap().data.source, Source::File("folder/a.csv".into()));
-    assert_eq!(config(CONFIG, &["data.path=b.csv"]).unwrap().data.source, Source::File("b.csv".into()));
+    assert_eq!(
+        config(CONFIG, &["data.season=2"]).unwrap().data.source,
+        Source::File("folder/a.csv".into())
+    );
+    assert_eq!(
+        config(CONFIG, &["data.path=b.csv"]).unwrap().data.source,
+        Source::File("b.csv".into())
+    );
 }
 
 #[test]
 fn setting_a_test_date_replaces_the_test_length() {
-    let test = config(CONFIG, &["split.test_from=2025-01-23"]).unwrap().split.test;
+    let test = config(CONFIG, &["split.test_from=2025-01-23"])
+        .unwrap()
+        .split
+        .test;
     assert_eq!(test, TestRows::From("2025-01-23".parse().unwrap()));
 }
 
 #[test]
 fn errors_name_the_place_and_the_remedy() {
-    let error =
-        |extra: &str, assignments: &[&str]| config(&format!("{CONFIG}{extra}"), assignments).unwrap_err().to_string();
+    let error = |extra: &str, assignments: &[&str]| {
+        config(&format!("{CONFIG}{extra}"), assignments)
+            .unwrap_err()
+            .to_string()
+    };
     assert_eq!(
         error("windw = 3", &[]),
         "my.toml, line 10: `models.a.windw` is an unknown key\nhelp: did you mean `window`?"
     );
     assert!(
-        error("", &["models.b.hidden=1000000"]).starts_with("--set models.b.hidden=1000000: `models.b.hidden` must be")
+        error("", &["models.b.hidden=1000000"])
+            .starts_with("--set models.b.hidden=1000000: `models.b.hidden` must be")
     );
     assert!(error("", &["models.b.loss=hubber"]).ends_with("did you mean `huber`?"));
     assert!(error("window = ", &[]).starts_with("my.toml, line 10"));
     for name in ["'../escape'", "'a/b'", "Naive", "x-lo-80", "A"] {
-        assert!(error(&format!("[models.{name}]\nkind = 'mean'"), &[]).contains("line 10"), "{name}");
+        assert!(
+            error(&format!("[models.{name}]\nkind = 'mean'"), &[]).contains("line 10"),
+            "{name}"
+        );
     }
 }
 
@@ -73,8 +94,23 @@ fn any_assignment_is_taken_or_refused_with_its_origin() {
 fn the_reference_describes_every_key() {
     use {experiment::*, model::*, tune::*};
     let reference = include_str!("../../docs/config.md");
-    let tables = [&ROOT_KEYS[..], &READ_KEYS, &DATA_KEYS, &COVARIATE_KEYS, &SPLIT_KEYS, &BACKTEST_KEYS];
-    for key in tables.into_iter().chain([&INPUT_KEYS[..], &LSTM_KEYS, &OTHER_KEYS, &TUNE_KEYS]).flatten() {
-        assert!(reference.contains(&format!("| `{key}` |")) || reference.contains(&format!("## `[{key}")), "{key}");
+    let tables = [
+        &ROOT_KEYS[..],
+        &READ_KEYS,
+        &DATA_KEYS,
+        &COVARIATE_KEYS,
+        &SPLIT_KEYS,
+        &BACKTEST_KEYS,
+    ];
+    for key in tables
+        .into_iter()
+        .chain([&INPUT_KEYS[..], &LSTM_KEYS, &OTHER_KEYS, &TUNE_KEYS])
+        .flatten()
+    {
+        assert!(
+            reference.contains(&format!("| `{key}` |"))
+                || reference.contains(&format!("## `[{key}")),
+            "{key}"
+        );
     }
 }

@@ -34,14 +34,35 @@ impl Covariate {
     pub(super) fn read(&self, warnings: &mut Vec<String>) -> Result<Observations<'_>> {
         let table = Table::read(&Source::File(self.path.clone()), &self.read, false)?;
         let numbers = table.target(self.column.as_deref())?;
-        warnings.extend(table.warnings.iter().cloned().chain(quality::warnings(&table, numbers)));
+        warnings.extend(
+            table
+                .warnings
+                .iter()
+                .cloned()
+                .chain(quality::warnings(&table, numbers)),
+        );
         let no_zeros = quality::zero_is_missing(&table, numbers);
-        let points = table.times.iter().copied().zip(numbers.values.iter().copied());
-        let points: Vec<_> = points.filter(|(_, value)| value.is_finite() && !(no_zeros && *value == 0.0)).collect();
-        ensure!(!points.is_empty(), "{}: column `{}` has only zeros", table.name, numbers.column.label);
+        let points = table
+            .times
+            .iter()
+            .copied()
+            .zip(numbers.values.iter().copied());
+        let points: Vec<_> = points
+            .filter(|(_, value)| value.is_finite() && !(no_zeros && *value == 0.0))
+            .collect();
+        ensure!(
+            !points.is_empty(),
+            "{}: column `{}` has only zeros",
+            table.name,
+            numbers.column.label
+        );
         // A sparse column, such as a monthly figure in a daily file, has a spacing of its own.
         let spacing = Spacing::of([&points.iter().map(|point| point.0).collect::<Vec<_>>()[..]]);
-        Ok(Observations { spec: self, points, spacing })
+        Ok(Observations {
+            spec: self,
+            points,
+            spacing,
+        })
     }
 }
 
@@ -54,15 +75,29 @@ impl Observations<'_> {
             times.iter().all(|time| time.is_step() == numbered),
             "it and the target must both have dates, or both step numbers"
         );
-        ensure!(!numbered || self.spec.delay == 0, "`delay` needs dates, and these rows are only numbered");
+        ensure!(
+            !numbered || self.spec.delay == 0,
+            "`delay` needs dates, and these rows are only numbered"
+        );
         let coarser = !numbered && self.spacing.ticks() > spacing.ticks();
         // Where only one file names its zone, the other's clock may be that zone's or UTC. Each side
         // takes the reading under which a value arrives later.
         let zoned = first.is_zoned() && times.iter().all(|time| time.is_zoned());
-        let ticks = |time: Time| if zoned { time.ticks() } else { time.ticks().min(time.local_ticks()) };
+        let ticks = |time: Time| {
+            if zoned {
+                time.ticks()
+            } else {
+                time.ticks().min(time.local_ticks())
+            }
+        };
         let known = |time: Time| {
             let time = if coarser { self.period_end(time) } else { time };
-            if zoned { time.ticks() } else { time.ticks().max(time.local_ticks()) }.saturating_add(self.spec.delay)
+            if zoned {
+                time.ticks()
+            } else {
+                time.ticks().max(time.local_ticks())
+            }
+            .saturating_add(self.spec.delay)
         };
         let usual = self.spacing.ticks();
         let longest_holiday = if numbered {
@@ -78,7 +113,11 @@ impl Observations<'_> {
         let (mut next, mut age) = (0, 0);
         for &time in times {
             let until = ticks(time) + if time.is_date() { DAY - 1 } else { 0 };
-            while self.points.get(next).is_some_and(|point| known(point.0) <= until) {
+            while self
+                .points
+                .get(next)
+                .is_some_and(|point| known(point.0) <= until)
+            {
                 next += 1;
             }
             let Some(&(dated, value)) = self.points[..next].last() else {
@@ -96,7 +135,12 @@ impl Observations<'_> {
             values.push(value);
         }
         let ends_early = next == self.points.len() && age >= usual;
-        Ok((values, self.points[..next].last().map(|latest| (latest.0, ends_early))))
+        Ok((
+            values,
+            self.points[..next]
+                .last()
+                .map(|latest| (latest.0, ends_early)),
+        ))
     }
 
     pub(super) fn first_date(&self) -> Time {
@@ -111,7 +155,9 @@ impl Observations<'_> {
         };
         let date = time.local().date();
         let months = Months::new(if date.day() > 15 { 1 } else { months });
-        date.with_day(1).and_then(|start| start.checked_add_months(months)).map_or(time, Time::date)
+        date.with_day(1)
+            .and_then(|start| start.checked_add_months(months))
+            .map_or(time, Time::date)
     }
 }
 
@@ -120,7 +166,9 @@ mod tests {
     use super::*;
 
     fn joined(points: &[&str], rows: &[&str], delay: i64) -> Result<Vec<f64>> {
-        let times = |texts: &[&str]| -> Vec<Time> { texts.iter().map(|text| text.parse().unwrap()).collect() };
+        let times = |texts: &[&str]| -> Vec<Time> {
+            texts.iter().map(|text| text.parse().unwrap()).collect()
+        };
         let spec = Covariate {
             name: "x".into(),
             path: "x.csv".into(),
@@ -131,7 +179,11 @@ mod tests {
         };
         let (own, rows) = (times(points), times(rows));
         let points = own.iter().copied().zip((1..).map(f64::from)).collect();
-        let observations = Observations { spec: &spec, points, spacing: Spacing::of([&own[..]]) };
+        let observations = Observations {
+            spec: &spec,
+            points,
+            spacing: Spacing::of([&own[..]]),
+        };
         Ok(observations.join(&rows, Spacing::of([&rows[..]]))?.0)
     }
 
@@ -146,23 +198,47 @@ mod tests {
 
     #[test]
     fn a_coarser_value_counts_once_its_period_has_ended() {
-        let hours = ["2024-02-27T22:00:00", "2024-02-27T23:00:00", "2024-02-28T00:00:00"];
+        let hours = [
+            "2024-02-27T22:00:00",
+            "2024-02-27T23:00:00",
+            "2024-02-28T00:00:00",
+        ];
         assert_eq!(joined(&DAYS, &hours, 0).unwrap(), [1.0, 1.0, 2.0]);
         let months = ["2024-01-01", "2024-02-01", "2024-03-01"];
-        assert_eq!(joined(&months, &["2024-02-29", "2024-03-01", "2024-03-02"], 0).unwrap(), [1.0, 2.0, 2.0]);
+        assert_eq!(
+            joined(&months, &["2024-02-29", "2024-03-01", "2024-03-02"], 0).unwrap(),
+            [1.0, 2.0, 2.0]
+        );
     }
 
     #[test]
     fn a_clock_without_a_zone_is_never_read_so_that_it_sees_ahead() {
-        let new_york = ["2024-02-27T04:00:00-05:00", "2024-02-27T05:00:00-05:00", "2024-02-27T06:00:00-05:00"];
-        assert_eq!(joined(&new_york, &["2024-02-27T09:00:00", "2024-02-27T10:00:00"], 0).unwrap(), [1.0, 2.0]);
+        let new_york = [
+            "2024-02-27T04:00:00-05:00",
+            "2024-02-27T05:00:00-05:00",
+            "2024-02-27T06:00:00-05:00",
+        ];
+        assert_eq!(
+            joined(
+                &new_york,
+                &["2024-02-27T09:00:00", "2024-02-27T10:00:00"],
+                0
+            )
+            .unwrap(),
+            [1.0, 2.0]
+        );
         let tokyo = ["2024-02-28T08:00:00+09:00", "2024-02-28T09:00:00+09:00"];
         assert_eq!(joined(&DAYS, &tokyo, 0).unwrap(), [1.0, 2.0]);
     }
 
     #[test]
     fn a_stale_value_is_an_error_with_both_dates() {
-        let error = joined(&DAYS, &["2024-04-01", "2024-04-02"], 0).unwrap_err().to_string();
-        assert!(error.contains("2024-04-01") && error.contains("2024-03-01"), "{error}");
+        let error = joined(&DAYS, &["2024-04-01", "2024-04-02"], 0)
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.contains("2024-04-01") && error.contains("2024-03-01"),
+            "{error}"
+        );
     }
 }

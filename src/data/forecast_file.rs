@@ -45,8 +45,14 @@ impl ForecastFile {
                 sheet.name
             )
         })?;
-        let date = options.date.clone().or_else(|| any(&sheet, &["date", "ds"]).map(|at| sheet.labels[at].clone()));
-        let timeline = sheet.timeline(&ReadOptions { date, ..options.clone() })?;
+        let date = options
+            .date
+            .clone()
+            .or_else(|| any(&sheet, &["date", "ds"]).map(|at| sheet.labels[at].clone()));
+        let timeline = sheet.timeline(&ReadOptions {
+            date,
+            ..options.clone()
+        })?;
         let dates = timeline.times;
         ensure!(!dates.is_empty(), "{} has no rows", sheet.name);
         let id = options
@@ -55,14 +61,27 @@ impl ForecastFile {
             .map(|name| sheet.column(name))
             .transpose()?
             .or_else(|| any(&sheet, &["series", "unique_id"]));
-        let (origin, step) =
-            (any(&sheet, &["origin", "cutoff"]), any(&sheet, &["step"]).filter(|at| !timeline.columns.contains(at)));
-        let origins = origin.map(|at| sheet.times(at, dates[0], options)).transpose()?;
-        let steps = step.filter(|_| origin.is_some()).map(|at| sheet.numbers(at)).transpose()?;
+        let (origin, step) = (
+            any(&sheet, &["origin", "cutoff"]),
+            any(&sheet, &["step"]).filter(|at| !timeline.columns.contains(at)),
+        );
+        let origins = origin
+            .map(|at| sheet.times(at, dates[0], options))
+            .transpose()?;
+        let steps = step
+            .filter(|_| origin.is_some())
+            .map(|at| sheet.numbers(at))
+            .transpose()?;
 
         let (names, owners) = sheet.groups(id);
         let names: Vec<&str> = names.into_iter().map(unquoted).collect();
-        let key = |row: usize| (owners[row], origins.as_ref().map(|origins| origins[row]), dates[row]);
+        let key = |row: usize| {
+            (
+                owners[row],
+                origins.as_ref().map(|origins| origins[row]),
+                dates[row],
+            )
+        };
         let mut order = Vec::from_iter(0..sheet.len());
         order.sort_by_key(|&row| key(row));
         let actuals = sheet.numbers(actual)?;
@@ -72,7 +91,11 @@ impl ForecastFile {
             let before = order[..at].last().copied();
             if let Some(before) = before.filter(|&before| key(before) == key(row)) {
                 let help = "help: remove one, name the series' id column with --series, or add an `origin` column";
-                anyhow::bail!("{}: lines {} and {line} both forecast {date}\n{help}", sheet.name, sheet.line(before));
+                anyhow::bail!(
+                    "{}: lines {} and {line} both forecast {date}\n{help}",
+                    sheet.name,
+                    sheet.line(before)
+                );
             }
             ensure!(
                 origin.is_none_or(|origin| origin < date),
@@ -83,15 +106,24 @@ impl ForecastFile {
                 .last()
                 .filter(|last| origin.is_some() && (last.series, last.origin) == (series, origin))
                 .map_or(1, |last| last.step + 1);
-            let step =
-                steps.as_ref().map(|steps| steps[row] as usize).filter(|&step| step >= counted).unwrap_or(counted);
+            let step = steps
+                .as_ref()
+                .map(|steps| steps[row] as usize)
+                .filter(|&step| step >= counted)
+                .unwrap_or(counted);
             ensure!(
                 step <= limits::HORIZON,
                 "{}, line {line}: the horizon is past the limit of {}",
                 sheet.name,
                 limits::HORIZON
             );
-            rows.push(ForecastRow { series, origin, date, step, actual: actuals[row] });
+            rows.push(ForecastRow {
+                series,
+                origin,
+                date,
+                step,
+                actual: actuals[row],
+            });
         }
 
         let taken = [
@@ -104,24 +136,59 @@ impl ForecastFile {
             any(&sheet, &["fold"]),
         ];
         let is_forecast = |at: &usize| {
-            sheet.kinds[*at] == Kind::Number && !taken.contains(&Some(*at)) && !timeline.columns.contains(at)
+            sheet.kinds[*at] == Kind::Number
+                && !taken.contains(&Some(*at))
+                && !timeline.columns.contains(at)
         };
         let read = |at: usize| {
             let values = sheet.numbers(at)?;
-            Ok((unquoted(&sheet.labels[at]), order.iter().map(|&row| values[row]).collect()))
+            Ok((
+                unquoted(&sheet.labels[at]),
+                order.iter().map(|&row| values[row]).collect(),
+            ))
         };
-        let columns: Vec<Result<_>> = (0..sheet.labels.len()).into_par_iter().filter(is_forecast).map(read).collect();
+        let columns: Vec<Result<_>> = (0..sheet.labels.len())
+            .into_par_iter()
+            .filter(is_forecast)
+            .map(read)
+            .collect();
         let models = models(columns.into_iter().collect::<Result<_>>()?);
-        ensure!(!models.is_empty(), "{} has no column of forecasts", sheet.name);
-        ensure!(models.len() <= limits::MODELS, "{} has more models than the limit of {}", sheet.name, limits::MODELS);
+        ensure!(
+            !models.is_empty(),
+            "{} has no column of forecasts",
+            sheet.name
+        );
+        ensure!(
+            models.len() <= limits::MODELS,
+            "{} has more models than the limit of {}",
+            sheet.name,
+            limits::MODELS
+        );
         let distinct: IndexSet<&String> = models.iter().map(|model| &model.name).collect();
-        ensure!(distinct.len() == models.len(), "{}: two columns of forecasts have the same name", sheet.name);
+        ensure!(
+            distinct.len() == models.len(),
+            "{}: two columns of forecasts have the same name",
+            sheet.name
+        );
 
-        let lone = names.first().filter(|name| names.len() == 1 && !name.is_empty());
-        let target = lone.map_or(sheet.labels[actual].as_str(), |name| name).to_owned();
+        let lone = names
+            .first()
+            .filter(|name| names.len() == 1 && !name.is_empty());
+        let target = lone
+            .map_or(sheet.labels[actual].as_str(), |name| name)
+            .to_owned();
         Ok(Self {
             name: sheet.name.clone(),
-            series: names.iter().map(|&name| if name.is_empty() { target.clone() } else { name.to_owned() }).collect(),
+            series: names
+                .iter()
+                .map(|&name| {
+                    if name.is_empty() {
+                        target.clone()
+                    } else {
+                        name.to_owned()
+                    }
+                })
+                .collect(),
             spacing: Spacing::of([&rows
                 .iter()
                 .take_while(|row| row.series == 0)
@@ -136,22 +203,36 @@ impl ForecastFile {
 
 /// Undoes the apostrophe that keeps a name such as `=1+1` text in a spreadsheet.
 fn unquoted(name: &str) -> &str {
-    name.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(name)
+    name.strip_prefix('\'')
+        .filter(|rest| rest.starts_with(['=', '+', '-', '@']))
+        .unwrap_or(name)
 }
 
 /// `NAME-lo-80` as its model, whether it is the upper bound, and its level.
 fn bound(label: &str) -> Option<(&str, bool, f64)> {
     let (rest, level) = label.rsplit_once(['-', '_'])?;
     let (model, side) = rest.rsplit_once(['-', '_'])?;
-    let upper = ["lo", "hi"].iter().position(|known| side.eq_ignore_ascii_case(known))? == 1;
-    Some((model, upper, level.parse().ok().filter(|level| *level > 0.0 && *level < 100.0)?))
+    let upper = ["lo", "hi"]
+        .iter()
+        .position(|known| side.eq_ignore_ascii_case(known))?
+        == 1;
+    Some((
+        model,
+        upper,
+        level
+            .parse()
+            .ok()
+            .filter(|level| *level > 0.0 && *level < 100.0)?,
+    ))
 }
 
 /// Gives each model its interval columns. A column with no values at all is no model.
 fn models(columns: Vec<(&str, Vec<f64>)>) -> Vec<ForecastColumn> {
     let bounds: Vec<_> = columns
         .iter()
-        .filter_map(|(label, values)| bound(label).map(|(model, upper, level)| (plain(model), upper, level, values)))
+        .filter_map(|(label, values)| {
+            bound(label).map(|(model, upper, level)| (plain(model), upper, level, values))
+        })
         .collect();
     let model = |(name, values): &(&str, Vec<f64>)| {
         // neuralforecast names the point forecast of a quantile model NAME-median.
@@ -159,15 +240,30 @@ fn models(columns: Vec<(&str, Vec<f64>)>) -> Vec<ForecastColumn> {
         let own = || bounds.iter().filter(|bound| bound.0 == stem);
         let interval = |&(_, _, level, lows): &(String, bool, f64, &Vec<f64>)| {
             let highs = own().find(|other| other.1 && other.2 == level)?.3;
-            Some((level, lows.iter().zip(highs).map(|(&low, &high)| [low, high]).collect()))
+            Some((
+                level,
+                lows.iter()
+                    .zip(highs)
+                    .map(|(&low, &high)| [low, high])
+                    .collect(),
+            ))
         };
-        let mut intervals: Vec<_> = own().filter(|bound| !bound.1).filter_map(interval).collect();
+        let mut intervals: Vec<_> = own()
+            .filter(|bound| !bound.1)
+            .filter_map(interval)
+            .collect();
         intervals.sort_by(|a, b| a.0.total_cmp(&b.0));
-        ForecastColumn { name: (*name).to_owned(), values: values.clone(), intervals }
+        ForecastColumn {
+            name: (*name).to_owned(),
+            values: values.clone(),
+            intervals,
+        }
     };
     columns
         .iter()
-        .filter(|(label, values)| bound(label).is_none() && values.iter().any(|value| value.is_finite()))
+        .filter(|(label, values)| {
+            bound(label).is_none() && values.iter().any(|value| value.is_finite())
+        })
         .map(model)
         .collect()
 }

@@ -19,7 +19,10 @@ pub(crate) struct Column {
 
 impl Column {
     pub(crate) fn new(label: &str, role: Role) -> Self {
-        Self { label: label.to_owned(), role }
+        Self {
+            label: label.to_owned(),
+            role,
+        }
     }
 
     /// The name that finds this column in any export of the same data.
@@ -28,7 +31,8 @@ impl Column {
     }
 
     pub(crate) fn answers_to(&self, name: &str) -> bool {
-        plain(&self.label) == plain(name) || (Role::named(name) == Some(self.role) && !name.contains(['(', '[']))
+        plain(&self.label) == plain(name)
+            || (Role::named(name) == Some(self.role) && !name.contains(['(', '[']))
     }
 }
 
@@ -45,7 +49,12 @@ pub(crate) struct Series {
 
 impl Series {
     pub(crate) fn new(name: &str, times: Vec<Time>, columns: Vec<Vec<f64>>) -> Self {
-        Self { name: name.into(), rows: 0..times.len(), times: times.into(), columns: columns.into() }
+        Self {
+            name: name.into(),
+            rows: 0..times.len(),
+            times: times.into(),
+            columns: columns.into(),
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -72,20 +81,42 @@ impl Series {
 
     /// The first row on which all of `columns` have a value.
     pub(crate) fn first_complete(&self, columns: &[usize]) -> usize {
-        columns.iter().map(|&index| self.column(index).partition_point(|value| value.is_nan())).max().unwrap_or(0)
+        columns
+            .iter()
+            .map(|&index| self.column(index).partition_point(|value| value.is_nan()))
+            .max()
+            .unwrap_or(0)
     }
 
     pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
-        assert!(rows.start <= rows.end && rows.end <= self.len(), "a slice cannot reach past its series");
-        Self { rows: self.rows.start + rows.start..self.rows.start + rows.end, ..self.clone() }
+        assert!(
+            rows.start <= rows.end && rows.end <= self.len(),
+            "a slice cannot reach past its series"
+        );
+        Self {
+            rows: self.rows.start + rows.start..self.rows.start + rows.end,
+            ..self.clone()
+        }
     }
 
     /// Identifies the times and the values of `columns`.
     pub(crate) fn digest(&self, columns: &[usize]) -> String {
         let mut digest = Digest::default();
-        digest.add(&self.times().iter().flat_map(|time| time.ticks().to_le_bytes()).collect::<Vec<_>>());
+        digest.add(
+            &self
+                .times()
+                .iter()
+                .flat_map(|time| time.ticks().to_le_bytes())
+                .collect::<Vec<_>>(),
+        );
         for &index in columns {
-            digest.add(&self.column(index).iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
+            digest.add(
+                &self
+                    .column(index)
+                    .iter()
+                    .flat_map(|value| value.to_le_bytes())
+                    .collect::<Vec<_>>(),
+            );
         }
         digest.finish()
     }
@@ -104,12 +135,23 @@ impl Panel {
     pub(crate) fn position(&self, name: &str) -> Result<usize> {
         let exact = self.columns.iter().position(|column| column.label == name);
         exact
-            .or_else(|| self.columns.iter().position(|column| plain(&column.label) == plain(name)))
-            .or_else(|| self.columns.iter().position(|column| column.answers_to(name)))
+            .or_else(|| {
+                self.columns
+                    .iter()
+                    .position(|column| plain(&column.label) == plain(name))
+            })
+            .or_else(|| {
+                self.columns
+                    .iter()
+                    .position(|column| column.answers_to(name))
+            })
             .with_context(|| format!("the data has no column `{name}`"))
     }
 
-    pub(crate) fn positions<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Vec<usize>> {
+    pub(crate) fn positions<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Vec<usize>> {
         names.into_iter().map(|name| self.position(name)).collect()
     }
 
@@ -128,16 +170,30 @@ impl Panel {
 
     /// Each series cut to the rows that `rows` gives for its index.
     pub(crate) fn slice(&self, rows: impl Fn(usize) -> Range<usize>) -> Self {
-        self.with_series(self.series.iter().enumerate().map(|(index, series)| series.slice(rows(index))).collect())
+        self.with_series(
+            self.series
+                .iter()
+                .enumerate()
+                .map(|(index, series)| series.slice(rows(index)))
+                .collect(),
+        )
     }
 
     /// The name under which a series appears in results.
     pub(crate) fn label(&self, series: usize) -> &str {
-        Some(&*self.series[series].name).filter(|name| !name.is_empty()).unwrap_or(&self.columns[0].label)
+        Some(&*self.series[series].name)
+            .filter(|name| !name.is_empty())
+            .unwrap_or(&self.columns[0].label)
     }
 
     pub(crate) fn median_len(&self) -> usize {
-        crate::statistics::quantile(self.series.iter().map(|series| series.len() as f64).collect(), 0.5) as usize
+        crate::statistics::quantile(
+            self.series
+                .iter()
+                .map(|series| series.len() as f64)
+                .collect(),
+            0.5,
+        ) as usize
     }
 
     /// Identifies every series' name, times and values of `columns`.

@@ -9,7 +9,11 @@ const COPIED_SHARE: f64 = 0.1;
 
 /// Whether a zero in this column stands for a missing price.
 pub(super) fn zero_is_missing(table: &Table, numbers: &Numbers) -> bool {
-    let prices = table.columns.iter().filter(|other| other.column.role.is_price()).count();
+    let prices = table
+        .columns
+        .iter()
+        .filter(|other| other.column.role.is_price())
+        .count();
     prices > 1 && numbers.column.role.is_price() && !numbers.values.iter().any(|&value| value < 0.0)
 }
 
@@ -20,12 +24,16 @@ pub(crate) fn warnings(table: &Table, numbers: &Numbers) -> Vec<String> {
     let mut warnings = Vec::new();
     let zeros = dates_where(table, |row| values[row] == 0.0);
     if !zeros.is_empty() && zero_is_missing(table, numbers) {
-        warnings.push(format!("{file}: `{label}` is zero on {}; models take these as missing", rows(&zeros)));
+        warnings.push(format!(
+            "{file}: `{label}` is zero on {}; models take these as missing",
+            rows(&zeros)
+        ));
     }
     if let (Role::Open, Some(close)) = (numbers.column.role, table.with_role(Role::Close)) {
         for (lag, whose) in [(0, "the same row's"), (1, "the previous")] {
-            let copies =
-                dates_where(table, |row| row >= lag && values[row] != 0.0 && values[row] == close.values[row - lag]);
+            let copies = dates_where(table, |row| {
+                row >= lag && values[row] != 0.0 && values[row] == close.values[row - lag]
+            });
             if copies.len() > 1 && copies.len() as f64 > COPIED_SHARE * values.len() as f64 {
                 warnings.push(format!(
                     "{file}: `{label}` merely copies {whose} close on {}; it may not be a true open",
@@ -38,5 +46,8 @@ pub(crate) fn warnings(table: &Table, numbers: &Numbers) -> Vec<String> {
 }
 
 fn dates_where(table: &Table, test: impl Fn(usize) -> bool) -> Vec<Time> {
-    (0..table.times.len()).filter(|&row| test(row)).map(|row| table.times[row]).collect()
+    (0..table.times.len())
+        .filter(|&row| test(row))
+        .map(|row| table.times[row])
+        .collect()
 }

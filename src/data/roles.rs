@@ -23,13 +23,22 @@ const NAMES: [(Role, &str); 5] = [
         Role::Open,
         "open 始値 openprice openingprice pxopen opening apertura abertura eröffn eröffnung ouv ouverture 开盘 开盘价",
     ),
-    (Role::High, "high 高値 highprice pxhigh máximo máxima hoch plushaut 最高 最高价"),
-    (Role::Low, "low 安値 lowprice pxlow mínimo mínima tief plusbas 最低 最低价"),
+    (
+        Role::High,
+        "high 高値 highprice pxhigh máximo máxima hoch plushaut 最高 最高价",
+    ),
+    (
+        Role::Low,
+        "low 安値 lowprice pxlow mínimo mínima tief plusbas 最低 最低价",
+    ),
     (
         Role::Close,
         "close 終値 closelast closeprice closingprice pxlast last lastprice último cierre zuletzt schluss schlusskurs dernier clôture 收盘 收盘价",
     ),
-    (Role::Volume, "volume 出来高 売買高 vol pxvolume sharestraded volumen 成交量"),
+    (
+        Role::Volume,
+        "volume 出来高 売買高 vol pxvolume sharestraded volumen 成交量",
+    ),
 ];
 
 const DATES: &str = "date datetime timestamp ds 日付 日付け 日時 年月日 データ日付 dates tradedate exchangedate observationdate \
@@ -41,7 +50,8 @@ const SERIES: &str = "uniqueid series seriesid itemid id ticker symbol code 銘�
 fn stem(label: &str) -> String {
     let label = label.trim_start_matches(['(', '[', '（']);
     let name = plain(label.split(['(', '[', '（']).next().unwrap_or(label));
-    name.trim_start_matches(|c: char| c.is_ascii_digit()).to_owned()
+    name.trim_start_matches(|c: char| c.is_ascii_digit())
+        .to_owned()
 }
 
 fn rank(names: &str, label: &str) -> Option<usize> {
@@ -75,19 +85,28 @@ impl Role {
     }
 
     pub(crate) fn name(self) -> Option<&'static str> {
-        NAMES.iter().find(|(role, _)| *role == self).and_then(|(_, names)| names.split(' ').next())
+        NAMES
+            .iter()
+            .find(|(role, _)| *role == self)
+            .and_then(|(_, names)| names.split(' ').next())
     }
 
     pub(super) fn named(label: &str) -> Option<Self> {
-        NAMES.iter().find(|(_, names)| rank(names, label).is_some()).map(|(role, _)| *role)
+        NAMES
+            .iter()
+            .find(|(_, names)| rank(names, label).is_some())
+            .map(|(role, _)| *role)
     }
 
     /// Gives each role to the one label that has the best claim to it.
     pub(super) fn assign(labels: &[&str]) -> Vec<Self> {
         let mut roles = vec![Self::Other; labels.len()];
         for (role, names) in NAMES {
-            let mut claims: Vec<_> =
-                labels.iter().enumerate().filter_map(|(at, label)| Some((rank(names, label)?, at))).collect();
+            let mut claims: Vec<_> = labels
+                .iter()
+                .enumerate()
+                .filter_map(|(at, label)| Some((rank(names, label)?, at)))
+                .collect();
             claims.sort_unstable();
             if claims.len() == 1 || (claims.len() > 1 && claims[0].0 < claims[1].0) {
                 roles[claims[0].1] = role;

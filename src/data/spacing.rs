@@ -60,15 +60,25 @@ impl Spacing {
             Self::Microseconds(gap) if DAY % gap == 0 => vec![DAY / gap],
             _ => Vec::new(),
         };
-        lengths.into_iter().filter(|&rows| rows > 1).map(|rows| rows as usize).collect()
+        lengths
+            .into_iter()
+            .filter(|&rows| rows > 1)
+            .map(|rows| rows as usize)
+            .collect()
     }
 
     /// Estimates of the next times, on the weekdays and at the hours that recent rows use.
     pub(crate) fn future(self, past: &[Time], steps: usize) -> Vec<Time> {
-        let Some(&last) = past.last() else { return Vec::new() };
+        let Some(&last) = past.last() else {
+            return Vec::new();
+        };
         match self {
             Self::Months(months) => {
-                let month_ends = past.iter().rev().take(3).all(|time| time.local().day() >= 26);
+                let month_ends = past
+                    .iter()
+                    .rev()
+                    .take(3)
+                    .all(|time| time.local().day() >= 26);
                 let date = last.local().date();
                 let later = |step: u32| match month_ends {
                     true => date
@@ -77,19 +87,28 @@ impl Spacing {
                         .checked_sub_days(Days::new(1)),
                     false => date.checked_add_months(Months::new(months * step)),
                 };
-                (1..=steps as u32).map(|step| last.on(later(step).unwrap_or(date))).collect()
+                (1..=steps as u32)
+                    .map(|step| last.on(later(step).unwrap_or(date)))
+                    .collect()
             }
             Self::Microseconds(gap) if gap <= DAY => {
                 let open = OpeningTimes::of(past, gap);
                 let next = |time: &Time| {
-                    let candidates = (1..=7 * DAY / gap).take(1_000_000).map(|n| time.shifted(n * gap));
-                    candidates.into_iter().find(|&time| open.includes(time)).or(Some(time.shifted(gap)))
+                    let candidates = (1..=7 * DAY / gap)
+                        .take(1_000_000)
+                        .map(|n| time.shifted(n * gap));
+                    candidates
+                        .into_iter()
+                        .find(|&time| open.includes(time))
+                        .or(Some(time.shifted(gap)))
                 };
-                std::iter::successors(next(&last), next).take(steps).collect()
+                std::iter::successors(next(&last), next)
+                    .take(steps)
+                    .collect()
             }
-            Self::Steps(gap) | Self::Microseconds(gap) => {
-                (1..=steps as i64).map(|step| last.shifted(gap.saturating_mul(step))).collect()
-            }
+            Self::Steps(gap) | Self::Microseconds(gap) => (1..=steps as i64)
+                .map(|step| last.shifted(gap.saturating_mul(step)))
+                .collect(),
         }
     }
 }
@@ -105,24 +124,38 @@ struct OpeningTimes {
 impl OpeningTimes {
     fn of(past: &[Time], gap: i64) -> Self {
         let end = past[past.len() - 1].ticks();
-        let since = |days: i64| &past[past.partition_point(|time| time.ticks() < end - days * DAY)..];
+        let since =
+            |days: i64| &past[past.partition_point(|time| time.ticks() < end - days * DAY)..];
         let mut counts = [0; 7];
-        since(182).iter().for_each(|&time| counts[weekday(time)] += 1);
+        since(182)
+            .iter()
+            .for_each(|&time| counts[weekday(time)] += 1);
         let busiest = counts.into_iter().max().unwrap_or(0);
         let mut weekdays = counts.map(|rows| 5 * rows > busiest);
         let days = (end - past[0].ticks()) / DAY;
         if days < 21 {
             // Too few rows to tell a holiday from a closed weekday.
-            let unbroken = past.windows(2).all(|pair| pair[1].ticks() - pair[0].ticks() <= gap);
+            let unbroken = past
+                .windows(2)
+                .all(|pair| pair[1].ticks() - pair[0].ticks() <= gap);
             let weekends = counts[5] + counts[6] > 0 || (gap < DAY && unbroken);
             weekdays = [true, true, true, true, true, weekends, weekends];
         }
-        let slots = (gap < DAY && days >= 1).then(|| since(14).iter().map(|&time| slot(time, gap)).collect());
-        Self { weekdays, slots, gap }
+        let slots = (gap < DAY && days >= 1)
+            .then(|| since(14).iter().map(|&time| slot(time, gap)).collect());
+        Self {
+            weekdays,
+            slots,
+            gap,
+        }
     }
 
     fn includes(&self, time: Time) -> bool {
-        self.weekdays[weekday(time)] && self.slots.as_ref().is_none_or(|slots| slots.contains(&slot(time, self.gap)))
+        self.weekdays[weekday(time)]
+            && self
+                .slots
+                .as_ref()
+                .is_none_or(|slots| slots.contains(&slot(time, self.gap)))
     }
 }
 
@@ -136,7 +169,13 @@ fn slot(time: Time, gap: i64) -> i64 {
 
 impl fmt::Display for Spacing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let units = [(7 * DAY, "week"), (DAY, "day"), (HOUR, "hour"), (60 * SECOND, "minute"), (SECOND, "second")];
+        let units = [
+            (7 * DAY, "week"),
+            (DAY, "day"),
+            (HOUR, "hour"),
+            (60 * SECOND, "minute"),
+            (SECOND, "second"),
+        ];
         let (number, unit) = match *self {
             Self::Steps(steps) => (steps, "step"),
             Self::Months(months) => (i64::from(months), "month"),
@@ -155,17 +194,35 @@ mod tests {
 
     fn next(past: &[&str], steps: usize) -> Vec<String> {
         let past: Vec<Time> = past.iter().map(|text| text.parse().unwrap()).collect();
-        Spacing::of([&past[..]]).future(&past, steps).into_iter().map(String::from).collect()
+        Spacing::of([&past[..]])
+            .future(&past, steps)
+            .into_iter()
+            .map(String::from)
+            .collect()
     }
 
     #[test]
     fn future_times_follow_the_rows_own_calendar() {
-        assert_eq!(next(&["2025-06-17", "2025-06-18", "2025-06-19"], 2), ["2025-06-20", "2025-06-23"]);
-        assert_eq!(next(&["2025-06-15", "2025-06-16", "2025-06-17"], 4)[3], "2025-06-21");
-        assert_eq!(next(&["2024-11-30", "2024-12-31"], 3), ["2025-01-31", "2025-02-28", "2025-03-31"]);
+        assert_eq!(
+            next(&["2025-06-17", "2025-06-18", "2025-06-19"], 2),
+            ["2025-06-20", "2025-06-23"]
+        );
+        assert_eq!(
+            next(&["2025-06-15", "2025-06-16", "2025-06-17"], 4)[3],
+            "2025-06-21"
+        );
+        assert_eq!(
+            next(&["2024-11-30", "2024-12-31"], 3),
+            ["2025-01-31", "2025-02-28", "2025-03-31"]
+        );
         assert_eq!(next(&["2024-07-01", "2024-10-01"], 1), ["2025-01-01"]);
         assert_eq!(next(&["10", "20"], 2), ["30", "40"]);
-        let session = ["2025-06-19T09:00:00", "2025-06-19T10:00:00", "2025-06-20T09:00:00", "2025-06-20T10:00:00"];
+        let session = [
+            "2025-06-19T09:00:00",
+            "2025-06-19T10:00:00",
+            "2025-06-20T09:00:00",
+            "2025-06-20T10:00:00",
+        ];
         assert_eq!(next(&session, 1), ["2025-06-23T09:00:00"]);
     }
 }

@@ -37,7 +37,11 @@ pub(crate) struct Fold {
 impl Split {
     pub(crate) fn by(&self, panel: &Panel) -> SplitBy {
         let numbered = matches!(panel.spacing, super::Spacing::Steps(_));
-        self.by.unwrap_or(if numbered { SplitBy::Series } else { SplitBy::Date })
+        self.by.unwrap_or(if numbered {
+            SplitBy::Series
+        } else {
+            SplitBy::Date
+        })
     }
 
     /// Walk-forward folds, oldest first, the last of which ends `skipped` folds before the data
@@ -49,7 +53,11 @@ impl Split {
         skipped: usize,
         window: Option<usize>,
     ) -> Result<(Vec<Fold>, usize)> {
-        let mut calendar: Vec<Time> = panel.series.iter().flat_map(|series| series.times().iter().copied()).collect();
+        let mut calendar: Vec<Time> = panel
+            .series
+            .iter()
+            .flat_map(|series| series.times().iter().copied())
+            .collect();
         calendar.sort();
         calendar.dedup();
         let (length, by) = match self.test {
@@ -57,8 +65,17 @@ impl Split {
             TestRows::From(start) => {
                 let (first, last) = (calendar[0], calendar[calendar.len() - 1]);
                 // A time without a zone means the data's own clock.
-                let ticks = |time: &Time| if start.is_zoned() { time.ticks() } else { time.local_ticks() };
-                let rows = calendar.iter().filter(|time| ticks(time) >= start.ticks()).count();
+                let ticks = |time: &Time| {
+                    if start.is_zoned() {
+                        time.ticks()
+                    } else {
+                        time.local_ticks()
+                    }
+                };
+                let rows = calendar
+                    .iter()
+                    .filter(|time| ticks(time) >= start.ticks())
+                    .count();
                 ensure!(
                     start.is_step() == first.is_step() && rows > 0 && rows < calendar.len(),
                     "`split.test_from` is {start}, but the data runs from {first} to {last}"
@@ -75,15 +92,18 @@ impl Split {
             let test = panel.series.iter().map(|series| {
                 let rows_before = |from_end: usize| match by {
                     SplitBy::Series => series.len().saturating_sub(from_end),
-                    SplitBy::Date => {
-                        calendar.len().checked_sub(from_end + 1).map_or(0, |last| series.rows_until(calendar[last]))
-                    }
+                    SplitBy::Date => calendar
+                        .len()
+                        .checked_sub(from_end + 1)
+                        .map_or(0, |last| series.rows_until(calendar[last])),
                 };
                 rows_before((later_folds + 1) * length)..rows_before(later_folds * length)
             });
             let test: Vec<_> = test.collect();
-            let training =
-                test.iter().map(|rows| window.map_or(0, |most| rows.start.saturating_sub(most))..rows.start).collect();
+            let training = test
+                .iter()
+                .map(|rows| window.map_or(0, |most| rows.start.saturating_sub(most))..rows.start)
+                .collect();
             Fold { training, test }
         };
         Ok(((skipped..skipped + count).rev().map(fold).collect(), length))
@@ -105,6 +125,10 @@ impl Fold {
     /// The rows from which a whole horizon of test rows is forecast.
     pub(crate) fn origins(&self, series: usize, horizon: usize) -> Range<usize> {
         let test = &self.test[series];
-        if test.start == 0 || test.len() < horizon { 0..0 } else { test.start - 1..test.end - horizon }
+        if test.start == 0 || test.len() < horizon {
+            0..0
+        } else {
+            test.start - 1..test.end - horizon
+        }
     }
 }

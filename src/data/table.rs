@@ -44,12 +44,19 @@ impl Table {
         let mut times = timeline.times;
         let id = match &options.series {
             Some(name) => Some(sheet.column(name)?),
-            None => find_series.then(|| series_column(&sheet, &times, &timeline.columns)).flatten(),
+            None => find_series
+                .then(|| series_column(&sheet, &times, &timeline.columns))
+                .flatten(),
         };
-        let is_value =
-            |&at: &usize| sheet.kinds[at] == Kind::Number && Some(at) != id && !timeline.columns.contains(&at);
+        let is_value = |&at: &usize| {
+            sheet.kinds[at] == Kind::Number && Some(at) != id && !timeline.columns.contains(&at)
+        };
         let numeric: Vec<usize> = (0..sheet.labels.len()).filter(is_value).collect();
-        ensure!(!numeric.is_empty(), "{} has no column of numbers beside its dates", sheet.name);
+        ensure!(
+            !numeric.is_empty(),
+            "{} has no column of numbers beside its dates",
+            sheet.name
+        );
         let mut warnings = Vec::new();
         if !timeline.undated_lines.is_empty() {
             warnings.push(format!(
@@ -59,37 +66,61 @@ impl Table {
             ));
         }
         if timeline.columns.is_empty() {
-            warnings
-                .push(format!("{} has no date column, so its rows are taken to run from oldest to newest", sheet.name));
+            warnings.push(format!(
+                "{} has no date column, so its rows are taken to run from oldest to newest",
+                sheet.name
+            ));
         }
         drop_remarks(&mut sheet, &mut times, &numeric, &mut warnings);
 
-        let labels: Vec<&str> = numeric.iter().map(|&at| sheet.labels[at].as_str()).collect();
-        let read = sheet.lenient_numbers(&numeric)?.into_iter().zip(labels.iter().zip(Role::assign(&labels)));
+        let labels: Vec<&str> = numeric
+            .iter()
+            .map(|&at| sheet.labels[at].as_str())
+            .collect();
+        let read = sheet
+            .lenient_numbers(&numeric)?
+            .into_iter()
+            .zip(labels.iter().zip(Role::assign(&labels)));
         let mut columns: Vec<Numbers> = read
-            .map(|((values, stray), (label, role))| Numbers { column: Column::new(label, role), values, stray })
+            .map(|((values, stray), (label, role))| Numbers {
+                column: Column::new(label, role),
+                values,
+                stray,
+            })
             .collect();
 
         let (names, owners) = sheet.groups(id);
-        let mut rows: Vec<usize> =
-            (0..sheet.len()).filter(|&row| columns.iter().any(|c| c.values[row].is_finite())).collect();
+        let mut rows: Vec<usize> = (0..sheet.len())
+            .filter(|&row| columns.iter().any(|c| c.values[row].is_finite()))
+            .collect();
         let empty_rows = sheet.len() - rows.len();
         rows.sort_by_key(|&row| (owners[row], times[row]));
-        let repeated_rows = drop_repeats(&sheet, &mut rows, |row| (owners[row], times[row]), &columns, id.is_some())?;
+        let repeated_rows = drop_repeats(
+            &sheet,
+            &mut rows,
+            |row| (owners[row], times[row]),
+            &columns,
+            id.is_some(),
+        )?;
 
         let mut series = Vec::new();
         for own in rows.chunk_by(|&a, &b| owners[a] == owners[b]) {
-            let start = series.last().map_or(0, |(_, range): &(String, Range<usize>)| range.end);
+            let start = series
+                .last()
+                .map_or(0, |(_, range): &(String, Range<usize>)| range.end);
             series.push((names[owners[own[0]]].to_owned(), start..start + own.len()));
         }
         if rows.len() < times.len() || !rows.is_sorted() {
             times = rows.iter().map(|&row| times[row]).collect();
-            columns
-                .par_iter_mut()
-                .for_each(|column| column.values = rows.iter().map(|&row| column.values[row]).collect());
+            columns.par_iter_mut().for_each(|column| {
+                column.values = rows.iter().map(|&row| column.values[row]).collect()
+            });
         }
         if timeline.columns.is_empty() {
-            times = series.iter().flat_map(|(_, range)| (1..=range.len() as i64).map(Time::step)).collect();
+            times = series
+                .iter()
+                .flat_map(|(_, range)| (1..=range.len() as i64).map(Time::step))
+                .collect();
         }
         if !sheet.has_header {
             name_bare_prices(&mut columns);
@@ -101,7 +132,12 @@ impl Table {
             Err(_) => "unused",
         };
         Ok(Self {
-            uses: sheet.labels.iter().enumerate().map(|(at, label)| (label.clone(), usage(at))).collect(),
+            uses: sheet
+                .labels
+                .iter()
+                .enumerate()
+                .map(|(at, label)| (label.clone(), usage(at)))
+                .collect(),
             series_column: id.map(|at| sheet.labels[at].clone()),
             name: sheet.name.clone(),
             date_format: timeline.format,
@@ -115,15 +151,23 @@ impl Table {
     }
 
     pub(crate) fn spacing(&self) -> Spacing {
-        Spacing::of(self.series.iter().map(|(_, rows)| &self.times[rows.clone()]))
+        Spacing::of(
+            self.series
+                .iter()
+                .map(|(_, rows)| &self.times[rows.clone()]),
+        )
     }
 
     pub(crate) fn with_role(&self, role: Role) -> Option<&Numbers> {
-        self.columns.iter().find(|numbers| numbers.column.role == role)
+        self.columns
+            .iter()
+            .find(|numbers| numbers.column.role == role)
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.columns.iter().any(|numbers| numbers.column.answers_to(name))
+        self.columns
+            .iter()
+            .any(|numbers| numbers.column.answers_to(name))
     }
 
     /// The column that a user means by `name`. Stray text in it is an error.
@@ -131,28 +175,49 @@ impl Table {
         let by = |test: &dyn Fn(&Column) -> bool| -> Vec<&Numbers> {
             self.columns.iter().filter(|n| test(&n.column)).collect()
         };
-        let tests: [&dyn Fn(&Column) -> bool; 3] =
-            [&|c| c.label == name, &|c| plain(&c.label) == plain(name), &|c| c.answers_to(name)];
-        let labels: Vec<&str> = self.columns.iter().map(|numbers| numbers.column.label.as_str()).collect();
-        match tests.into_iter().map(by).find(|found| !found.is_empty()).as_deref() {
+        let tests: [&dyn Fn(&Column) -> bool; 3] = [
+            &|c| c.label == name,
+            &|c| plain(&c.label) == plain(name),
+            &|c| c.answers_to(name),
+        ];
+        let labels: Vec<&str> = self
+            .columns
+            .iter()
+            .map(|numbers| numbers.column.label.as_str())
+            .collect();
+        match tests
+            .into_iter()
+            .map(by)
+            .find(|found| !found.is_empty())
+            .as_deref()
+        {
             Some([numbers]) => self.usable(numbers),
             Some(several) => bail!(
                 "{} has {} that `{name}` may mean\nhelp: give the exact name, or rename the columns",
                 self.name,
                 count(several.len(), "column")
             ),
-            None => bail!("{} has no column of numbers named `{name}`\nhelp: {}", self.name, suggestion(name, &labels)),
+            None => bail!(
+                "{} has no column of numbers named `{name}`\nhelp: {}",
+                self.name,
+                suggestion(name, &labels)
+            ),
         }
     }
 
     /// The column named, or else the close, or one with a target's usual name, or the last.
     pub(crate) fn target(&self, name: Option<&str>) -> Result<&Numbers> {
-        if let Some(name) =
-            name.or_else(|| ["close", "y", "target", "value", "price"].into_iter().find(|name| self.has(name)))
-        {
+        if let Some(name) = name.or_else(|| {
+            ["close", "y", "target", "value", "price"]
+                .into_iter()
+                .find(|name| self.has(name))
+        }) {
             return self.column(name);
         }
-        let filled = self.columns.iter().rfind(|numbers| numbers.values.iter().any(|value| value.is_finite()));
+        let filled = self
+            .columns
+            .iter()
+            .rfind(|numbers| numbers.values.iter().any(|value| value.is_finite()));
         self.usable(filled.with_context(|| format!("{} has no values", self.name))?)
     }
 
@@ -174,10 +239,16 @@ impl Table {
 fn series_column(sheet: &Sheet, times: &[Time], date_columns: &[usize]) -> Option<usize> {
     let repeats = LazyCell::new(|| {
         !times.is_sorted_by(|a, b| a < b)
-            && 3 * times.iter().map(|time| time.ticks()).collect::<HashSet<_>>().len() <= 2 * times.len()
+            && 3 * times
+                .iter()
+                .map(|time| time.ticks())
+                .collect::<HashSet<_>>()
+                .len()
+                <= 2 * times.len()
     });
     let may_be_id = |at: usize| {
-        sheet.kinds[at] == Kind::Text || (0..sheet.len().min(20)).all(|row| sheet.text(row, at).parse::<u32>().is_ok())
+        sheet.kinds[at] == Kind::Text
+            || (0..sheet.len().min(20)).all(|row| sheet.text(row, at).parse::<u32>().is_ok())
     };
     let is_named = |&at: &usize| roles::names_series(&sheet.labels[at]);
     let mut candidates: Vec<usize> = (0..sheet.labels.len())
@@ -194,24 +265,40 @@ fn series_column(sheet: &Sheet, times: &[Time], date_columns: &[usize]) -> Optio
 }
 
 /// Drops rows such as `2020-02-13, 2.055 Dividend` that only annotate a neighbour of their date.
-fn drop_remarks(sheet: &mut Sheet, times: &mut Vec<Time>, numeric: &[usize], warnings: &mut Vec<String>) {
+fn drop_remarks(
+    sheet: &mut Sheet,
+    times: &mut Vec<Time>,
+    numeric: &[usize],
+    warnings: &mut Vec<String>,
+) {
     let is_remark = |row: usize| {
         let mut neighbours = [row.wrapping_sub(1), row + 1].into_iter();
         neighbours.any(|other| times.get(other) == Some(&times[row]))
             && numeric.len() > 1
-            && numeric.iter().filter(|&&at| !sheet.text(row, at).is_empty()).count() == 1
+            && numeric
+                .iter()
+                .filter(|&&at| !sheet.text(row, at).is_empty())
+                .count()
+                == 1
             && !sheet.has_number(row)
     };
     let keep: Vec<bool> = (0..sheet.len()).map(|row| !is_remark(row)).collect();
     if keep.contains(&false) {
-        let lines = (0..sheet.len()).filter(|&row| !keep[row]).map(|row| sheet.line(row));
+        let lines = (0..sheet.len())
+            .filter(|&row| !keep[row])
+            .map(|row| sheet.line(row));
         warnings.push(format!(
             "{}: left out the remarks on line {}, which hold text and no numbers",
             sheet.name,
             list(lines, 5)
         ));
         sheet.retain(&keep);
-        *times = times.iter().zip(keep).filter(|(_, keep)| *keep).map(|(time, _)| *time).collect();
+        *times = times
+            .iter()
+            .zip(keep)
+            .filter(|(_, keep)| *keep)
+            .map(|(time, _)| *time)
+            .collect();
     }
 }
 
@@ -225,9 +312,13 @@ fn drop_repeats(
 ) -> Result<usize> {
     for pair in rows.windows(2).filter(|pair| key(pair[0]) == key(pair[1])) {
         // A row number that pandas wrote is no value.
-        let mut values = columns.iter().filter(|numbers| numbers.column.label != "column 1");
+        let mut values = columns
+            .iter()
+            .filter(|numbers| numbers.column.label != "column 1");
         ensure!(
-            values.all(|numbers| numbers.values[pair[0]].total_cmp(&numbers.values[pair[1]]).is_eq()),
+            values.all(|numbers| numbers.values[pair[0]]
+                .total_cmp(&numbers.values[pair[1]])
+                .is_eq()),
             "{}: lines {} and {} are different rows for {}\nhelp: remove one of them{}",
             sheet.name,
             sheet.line(pair[0]),
@@ -247,9 +338,13 @@ fn drop_repeats(
 
 /// Four unnamed columns, of which the second and third bound the others, are prices.
 fn name_bare_prices(columns: &mut [Numbers]) {
-    let [open, high, low, close, ..] = &*columns else { return };
+    let [open, high, low, close, ..] = &*columns else {
+        return;
+    };
     let bounded = |row: usize| {
-        [open, close].iter().all(|inner| (low.values[row]..=high.values[row]).contains(&inner.values[row]))
+        [open, close]
+            .iter()
+            .all(|inner| (low.values[row]..=high.values[row]).contains(&inner.values[row]))
     };
     if (0..open.values.len()).all(bounded) {
         for (numbers, role) in columns.iter_mut().zip(Role::PRICES) {

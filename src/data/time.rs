@@ -31,16 +31,25 @@ enum Form {
 
 impl Time {
     pub(crate) fn step(number: i64) -> Self {
-        Self { ticks: number, form: Form::Step }
+        Self {
+            ticks: number,
+            form: Form::Step,
+        }
     }
 
     pub(crate) fn date(date: NaiveDate) -> Self {
-        Self { form: Form::Date, ..Self::clock(date.and_time(NaiveTime::MIN), None) }
+        Self {
+            form: Form::Date,
+            ..Self::clock(date.and_time(NaiveTime::MIN), None)
+        }
     }
 
     pub(crate) fn clock(local: NaiveDateTime, offset: Option<i32>) -> Self {
         let ticks = local.and_utc().timestamp_micros() - i64::from(offset.unwrap_or(0)) * SECOND;
-        Self { ticks, form: offset.map_or(Form::Clock, Form::Zoned) }
+        Self {
+            ticks,
+            form: offset.map_or(Form::Clock, Form::Zoned),
+        }
     }
 
     /// Microseconds since 1970 in UTC, or the step number.
@@ -69,11 +78,16 @@ impl Time {
     }
 
     pub(crate) fn local(self) -> NaiveDateTime {
-        DateTime::from_timestamp_micros(self.local_ticks()).unwrap_or_default().naive_utc()
+        DateTime::from_timestamp_micros(self.local_ticks())
+            .unwrap_or_default()
+            .naive_utc()
     }
 
     pub(crate) fn shifted(self, ticks: i64) -> Self {
-        Self { ticks: self.ticks.saturating_add(ticks), ..self }
+        Self {
+            ticks: self.ticks.saturating_add(ticks),
+            ..self
+        }
     }
 
     /// The same time of day on another local date.
@@ -95,7 +109,10 @@ impl Time {
         let dates = daily && times.iter().all(|time| time.local_ticks() % DAY == 0);
         for time in times {
             if daily || time.is_date() {
-                *time = Self { ticks: time.local_ticks(), form: if dates { Form::Date } else { Form::Clock } };
+                *time = Self {
+                    ticks: time.local_ticks(),
+                    form: if dates { Form::Date } else { Form::Clock },
+                };
             }
         }
     }
@@ -128,7 +145,12 @@ impl fmt::Display for Time {
             Form::Step => write!(f, "{}", self.ticks),
             Form::Date => write!(f, "{:?}", self.local().date()),
             Form::Clock => write!(f, "{:?}", self.local()),
-            Form::Zoned(offset) => write!(f, "{:?}{}", self.local(), FixedOffset::east_opt(offset).ok_or(fmt::Error)?),
+            Form::Zoned(offset) => write!(
+                f,
+                "{:?}{}",
+                self.local(),
+                FixedOffset::east_opt(offset).ok_or(fmt::Error)?
+            ),
         }
     }
 }
@@ -138,8 +160,9 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let iso = text.trim().replacen(' ', "T", 1);
-        let zoned =
-            |time: DateTime<FixedOffset>| Self::clock(time.naive_local(), Some(time.offset().local_minus_utc()));
+        let zoned = |time: DateTime<FixedOffset>| {
+            Self::clock(time.naive_local(), Some(time.offset().local_minus_utc()))
+        };
         iso.parse()
             .map(Self::step)
             .or_else(|_| iso.parse().map(Self::date))

@@ -25,15 +25,26 @@ impl Folder {
 
     /// Fails now, not after hours of training, if nothing can be written here.
     pub(crate) fn ensure_writable(&self) -> Result<()> {
-        let existing = self.0.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(existing).map(drop).with_context(|| self.cannot_write())
+        let existing = self
+            .0
+            .ancestors()
+            .find(|path| path.exists())
+            .unwrap_or(Path::new("."));
+        tempfile::tempfile_in(existing)
+            .map(drop)
+            .with_context(|| self.cannot_write())
     }
 
     /// Fails if writing `name` here would replace the user's own `input`.
     pub(crate) fn ensure_spares(&self, input: &Path, name: &str) -> Result<()> {
-        let same = fs::canonicalize(input)
-            .is_ok_and(|input| fs::canonicalize(self.0.join(name)).is_ok_and(|output| input == output));
-        anyhow::ensure!(!same, "the results would replace {}\nhelp: choose another folder with --out", input.display());
+        let same = fs::canonicalize(input).is_ok_and(|input| {
+            fs::canonicalize(self.0.join(name)).is_ok_and(|output| input == output)
+        });
+        anyhow::ensure!(
+            !same,
+            "the results would replace {}\nhelp: choose another folder with --out",
+            input.display()
+        );
         Ok(())
     }
 
@@ -46,16 +57,24 @@ impl Folder {
             lock.lock()?;
             // Under the lock, whatever lies here was left by a run that was killed.
             let _ = fs::remove_dir_all(self.0.join(STAGING));
-            let staging = tempfile::Builder::new().prefix(STAGING).rand_bytes(0).tempdir_in(&self.0)?;
+            let staging = tempfile::Builder::new()
+                .prefix(STAGING)
+                .rand_bytes(0)
+                .tempdir_in(&self.0)?;
             for (name, bytes) in files {
                 let mut file = File::create(staging.path().join(name))?;
                 file.write_all(bytes)?;
                 file.sync_all()?;
             }
-            for name in outdated.iter().filter(|name| files.iter().all(|(written, _)| written != *name)) {
+            for name in outdated
+                .iter()
+                .filter(|name| files.iter().all(|(written, _)| written != *name))
+            {
                 let _ = fs::remove_file(self.0.join(name));
             }
-            files.iter().try_for_each(|(name, _)| fs::rename(staging.path().join(name), self.0.join(name)))
+            files
+                .iter()
+                .try_for_each(|(name, _)| fs::rename(staging.path().join(name), self.0.join(name)))
         };
         write().with_context(|| self.cannot_write())
     }
@@ -74,7 +93,9 @@ impl Folder {
 
     /// Holds off writers until the result is dropped. A folder never written to has no lock.
     pub(super) fn hold(&self) -> Option<File> {
-        File::open(self.0.join(LOCK)).ok().filter(|lock| lock.lock_shared().is_ok())
+        File::open(self.0.join(LOCK))
+            .ok()
+            .filter(|lock| lock.lock_shared().is_ok())
     }
 
     fn cannot_write(&self) -> String {

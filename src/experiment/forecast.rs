@@ -40,30 +40,65 @@ impl Experiment<'_> {
                 self.observer.warn(&format!("model `{name}` was trained for a horizon of {own}, not {configured}; `train --final` trains it anew"));
             }
             match self.ahead(model).with_context(|| format!("model `{name}`")) {
-                Ok(forecasts) => columns.push((name.clone(), model.settings.spec.is_baseline(), forecasts)),
+                Ok(forecasts) => {
+                    columns.push((name.clone(), model.settings.spec.is_baseline(), forecasts))
+                }
                 Err(error) => models.failures.push(error),
             }
         }
-        let Some(horizon) =
-            columns.iter().flat_map(|(.., each)| each.iter().flatten()).map(|own| own.values.len()).max()
+        let Some(horizon) = columns
+            .iter()
+            .flat_map(|(.., each)| each.iter().flatten())
+            .map(|own| own.values.len())
+            .max()
         else {
-            return Err(models.failures.pop().context("there is no model to forecast with")?);
+            return Err(models
+                .failures
+                .pop()
+                .context("there is no model to forecast with")?);
         };
-        let trained = models.fitted.iter().filter(|(name, _)| columns.iter().any(|column| column.0 == *name));
-        let trained_until = trained.map(|(name, model)| (name.clone(), model.last_training_date())).collect();
-        let (covered, left_out): (Vec<usize>, Vec<usize>) =
-            (0..panel.series.len()).partition(|&series| columns.iter().any(|(.., each)| each[series].is_some()));
-        self.warn_left_out(left_out.into_iter(), "that no model was trained on, or with too few rows");
+        let trained = models
+            .fitted
+            .iter()
+            .filter(|(name, _)| columns.iter().any(|column| column.0 == *name));
+        let trained_until = trained
+            .map(|(name, model)| (name.clone(), model.last_training_date()))
+            .collect();
+        let (covered, left_out): (Vec<usize>, Vec<usize>) = (0..panel.series.len())
+            .partition(|&series| columns.iter().any(|(.., each)| each[series].is_some()));
+        self.warn_left_out(
+            left_out.into_iter(),
+            "that no model was trained on, or with too few rows",
+        );
         // A baseline that the rows given are too few for is simply absent.
         let baselines = self.baselines();
         let run = |index: usize, model: Result<&Model>| {
-            Some((baselines[index].0.clone(), true, self.ahead(model.ok()?).ok()?))
+            Some((
+                baselines[index].0.clone(),
+                true,
+                self.ahead(model.ok()?).ok()?,
+            ))
         };
-        columns.extend(fit_all(&baselines, panel, &Task { horizon, ..self.task() }, run).into_iter().flatten());
+        columns.extend(
+            fit_all(
+                &baselines,
+                panel,
+                &Task {
+                    horizon,
+                    ..self.task()
+                },
+                run,
+            )
+            .into_iter()
+            .flatten(),
+        );
 
         let column = |(name, is_baseline, each): &(String, bool, Vec<Option<Forecasts>>)| {
             let mut column = ModelColumn::empty(name, *is_baseline);
-            for mut forecasts in covered.iter().map(|&series| each[series].clone().unwrap_or_default()) {
+            for mut forecasts in covered
+                .iter()
+                .map(|&series| each[series].clone().unwrap_or_default())
+            {
                 forecasts.values.resize(horizon, f64::NAN);
                 forecasts.radii.resize(horizon, Default::default());
                 column.append(&forecasts);
@@ -88,35 +123,72 @@ impl Experiment<'_> {
         let table = ForecastTable {
             data: self.data.name.clone(),
             target: panel.columns[0].name().to_owned(),
-            series: covered.iter().map(|&series| panel.label(series).to_owned()).collect(),
+            series: covered
+                .iter()
+                .map(|&series| panel.label(series).to_owned())
+                .collect(),
             rows: rows.collect(),
             models: columns.iter().map(column).collect(),
         };
-        let origin = table.rows.iter().map(|row| row.origin).max().context("there is nothing to forecast")?;
-        for (name, end, _) in self.data.covariate_ends.iter().filter(|(.., is_due)| *is_due) {
+        let origin = table
+            .rows
+            .iter()
+            .map(|row| row.origin)
+            .max()
+            .context("there is nothing to forecast")?;
+        for (name, end, _) in self
+            .data
+            .covariate_ends
+            .iter()
+            .filter(|(.., is_due)| *is_due)
+        {
             self.observer.warn(&format!("covariate `{name}` ends on {end}, before the target's {origin}; unless that was a holiday, update its file"));
         }
-        let ended = table.rows.iter().filter(|row| row.step == 1 && row.origin < origin && !origin.is_step());
-        let ended = list(ended.map(|row| format!("{} ({})", table.series[row.series], row.origin)), 5);
+        let ended = table
+            .rows
+            .iter()
+            .filter(|row| row.step == 1 && row.origin < origin && !origin.is_step());
+        let ended = list(
+            ended.map(|row| format!("{} ({})", table.series[row.series], row.origin)),
+            5,
+        );
         if !ended.is_empty() {
-            self.observer
-                .warn(&format!("series that end before {origin} are forecast from their own last row: {ended}"));
+            self.observer.warn(&format!(
+                "series that end before {origin} are forecast from their own last row: {ended}"
+            ));
         }
         let lacks_interval = |model: &&ModelColumn| {
             let lacks = |interval: &crate::scoring::Interval| {
-                interval.bounds.iter().zip(&model.values).any(|(bounds, value)| value.is_finite() && bounds[0].is_nan())
+                interval
+                    .bounds
+                    .iter()
+                    .zip(&model.values)
+                    .any(|(bounds, value)| value.is_finite() && bounds[0].is_nan())
             };
             model.intervals.iter().any(lacks)
         };
         let note = |model: &ModelColumn| {
-            format!("An interval of {} is undefined: too few errors are known (80% needs 4, 95% needs 19).", model.name)
+            format!(
+                "An interval of {} is undefined: too few errors are known (80% needs 4, 95% needs 19).",
+                model.name
+            )
         };
         Ok(Outlook {
             data: table.data.clone(),
             target: table.target.clone(),
-            covariates: self.data.covariate_ends.iter().map(|(name, end, _)| (name.clone(), *end)).collect(),
+            covariates: self
+                .data
+                .covariate_ends
+                .iter()
+                .map(|(name, end, _)| (name.clone(), *end))
+                .collect(),
             dates_are_estimates: true,
-            notes: table.models.iter().filter(lacks_interval).map(note).collect(),
+            notes: table
+                .models
+                .iter()
+                .filter(lacks_interval)
+                .map(note)
+                .collect(),
             history: panel.series[covered[0]].clone(),
             origin,
             trained_until,
@@ -128,14 +200,25 @@ impl Experiment<'_> {
     fn ahead(&self, model: &Model) -> Result<Vec<Option<Forecasts>>> {
         let panel = self.panel();
         model.ensure_fits(panel)?;
-        let last_rows: Vec<_> = panel.series.iter().map(|series| series.len() - 1..series.len()).collect();
+        let last_rows: Vec<_> = panel
+            .series
+            .iter()
+            .map(|series| series.len() - 1..series.len())
+            .collect();
         let forecasts = model.forecast(panel, &last_rows)?;
         if forecasts.iter().any(Option::is_some) {
             return Ok(forecasts);
         }
-        match (0..panel.series.len()).find_map(|series| Some((series, model.first_origin(panel, series)?))) {
+        match (0..panel.series.len())
+            .find_map(|series| Some((series, model.first_origin(panel, series)?)))
+        {
             Some((series, first)) => {
-                bail!("it needs {} recent rows, but {} has {}", first + 1, self.data.name, panel.series[series].len())
+                bail!(
+                    "it needs {} recent rows, but {} has {}",
+                    first + 1,
+                    self.data.name,
+                    panel.series[series].len()
+                )
             }
             None => bail!("it was trained on none of the series in {}", self.data.name),
         }

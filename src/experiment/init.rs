@@ -23,7 +23,10 @@ pub(crate) fn config_for(
     let source = Source::File(std::path::absolute(path)?);
     let table = Table::read(&source.first_file()?, options, true)?;
     let target = table.target(target)?.column.clone();
-    let read = ReadOptions { series: table.series_column.clone(), ..options.clone() };
+    let read = ReadOptions {
+        series: table.series_column.clone(),
+        ..options.clone()
+    };
     let spec = DataSpec {
         source,
         target: Some(target.label.clone()),
@@ -32,38 +35,78 @@ pub(crate) fn config_for(
         covariates: Vec::new(),
     };
     let data = spec.load(&[])?;
-    data.warnings.iter().for_each(|warning| observer.warn(warning));
+    data.warnings
+        .iter()
+        .for_each(|warning| observer.warn(warning));
     let (panel, rows) = (&data.panel, data.panel.median_len());
-    ensure!(rows >= LEAST_ROWS, "{} has {rows} rows, but training and testing need at least {LEAST_ROWS}", data.name);
+    ensure!(
+        rows >= LEAST_ROWS,
+        "{} has {rows} rows, but training and testing need at least {LEAST_ROWS}",
+        data.name
+    );
 
     // No choice may rest on the test rows, which are at most the last sixth.
-    let season = find_season(&panel.slice(|series| 0..panel.series[series].len() * 5 / 6), None);
+    let season = find_season(
+        &panel.slice(|series| 0..panel.series[series].len() * 5 / 6),
+        None,
+    );
     let unit = season.filter(|season| 6 * season <= rows).unwrap_or(1);
     let test = (rows / 6).min(LONGEST_TEST.max(60 * unit)) / unit * unit;
     let window = default_window(rows - test, season, 1);
     // A price that is often missing would be mostly a stale copy.
-    let is_sound = |values: &[f64]| 10 * values.iter().filter(|value| value.abs() > 0.0).count() >= 9 * values.len();
-    let sound = table.columns.iter().filter(|numbers| numbers.stray.is_none() && is_sound(&numbers.values));
+    let is_sound = |values: &[f64]| {
+        10 * values.iter().filter(|value| value.abs() > 0.0).count() >= 9 * values.len()
+    };
+    let sound = table
+        .columns
+        .iter()
+        .filter(|numbers| numbers.stray.is_none() && is_sound(&numbers.values));
     let sound: Vec<&str> = sound.map(|numbers| numbers.column.name()).collect();
     let features = panel.columns.iter().map(|column| column.name());
-    let features: Vec<&str> = features.filter(|name| *name == target.name() || sound.contains(name)).collect();
-    let others = sound.iter().copied().filter(|name| !features.contains(name));
-    let calendar = ["weekday", "hour", "month"].into_iter().filter(|_| !panel.series[0].times()[0].is_step());
-    let others = list(others.chain(calendar).map(|name| Value::from(name.replace(char::is_control, " "))), 12);
+    let features: Vec<&str> = features
+        .filter(|name| *name == target.name() || sound.contains(name))
+        .collect();
+    let others = sound
+        .iter()
+        .copied()
+        .filter(|name| !features.contains(name));
+    let calendar = ["weekday", "hour", "month"]
+        .into_iter()
+        .filter(|_| !panel.series[0].times()[0].is_step());
+    let others = list(
+        others
+            .chain(calendar)
+            .map(|name| Value::from(name.replace(char::is_control, " "))),
+        12,
+    );
     let members: Vec<String> = ["lstm".to_owned(), "linear".to_owned()]
         .into_iter()
-        .chain(Spec::baselines(panel, season).into_iter().map(|(name, _)| name))
+        .chain(
+            Spec::baselines(panel, season)
+                .into_iter()
+                .map(|(name, _)| name),
+        )
         .collect();
 
-    let setting =
-        |key: &str, value: Option<Value>, comment: &str| value.map(|value| format!("{key} = {value}  # {comment}\n"));
+    let setting = |key: &str, value: Option<Value>, comment: &str| {
+        value.map(|value| format!("{key} = {value}  # {comment}\n"))
+    };
     let reading = [
-        setting("series", read.series.map(Value::from), "the column that tells the series apart"),
+        setting(
+            "series",
+            read.series.map(Value::from),
+            "the column that tells the series apart",
+        ),
         setting("date", read.date.map(Value::from), "the date column"),
-        setting("date_format", read.date_format.map(Value::from), "how its dates are written"),
+        setting(
+            "date_format",
+            read.date_format.map(Value::from),
+            "how its dates are written",
+        ),
         setting(
             "decimal",
-            read.decimal.map(|mark| Value::from(if mark == Mark::Point { "." } else { "," })),
+            read.decimal
+                .map(|mark| Value::from(if mark == Mark::Point { "." } else { "," })),
             "the decimal mark",
         ),
         setting(
@@ -83,7 +126,11 @@ pub(crate) fn config_for(
         target = Value::from(target.name()),
         reading = reading.into_iter().flatten().collect::<String>(),
         features = Value::from(features),
-        others = if others.is_empty() { String::new() } else { format!("# Also available as features: {others}.\n") },
+        others = if others.is_empty() {
+            String::new()
+        } else {
+            format!("# Also available as features: {others}.\n")
+        },
         members = Value::from(members),
         test = test,
         window = window,

@@ -46,7 +46,11 @@ pub(crate) struct ColumnUse {
     pub missing: Option<usize>,
 }
 
-pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptions) -> Result<Inspection> {
+pub(crate) fn inspect(
+    source: &Source,
+    target: Option<&str>,
+    options: &ReadOptions,
+) -> Result<Inspection> {
     let table = Table::read(&source.first_file()?, options, true)?;
     let target = table.target(target)?;
     let kept = || (0..table.times.len()).filter(|&row| target.values[row].is_finite());
@@ -54,32 +58,55 @@ pub(crate) fn inspect(source: &Source, target: Option<&str>, options: &ReadOptio
         let own = rows.clone().filter(|&row| target.values[row].is_finite());
         own.clone().next().into_iter().chain(own.rev().take(1))
     });
-    let (first, last) = ends.clone().next().zip(ends.clone().last()).context("the target has no values")?;
+    let (first, last) = ends
+        .clone()
+        .next()
+        .zip(ends.clone().last())
+        .context("the target has no values")?;
     let dates = ends.map(|row| table.times[row]);
-    let (first_date, last_date) = dates.clone().min().zip(dates.max()).context("the target has no values")?;
-    let (rows, sum) = kept().fold((0, 0.0), |(rows, sum), row| (rows + 1, sum + target.values[row]));
-    let suspicions = || table.columns.par_iter().map(|numbers| quality_warnings(&table, numbers)).collect::<Vec<_>>();
+    let (first_date, last_date) = dates
+        .clone()
+        .min()
+        .zip(dates.max())
+        .context("the target has no values")?;
+    let (rows, sum) = kept().fold((0, 0.0), |(rows, sum), row| {
+        (rows + 1, sum + target.values[row])
+    });
+    let suspicions = || {
+        table
+            .columns
+            .par_iter()
+            .map(|numbers| quality_warnings(&table, numbers))
+            .collect::<Vec<_>>()
+    };
     let (spacing, suspicions) = rayon::join(|| table.spacing(), suspicions);
 
     let mut warnings = table.warnings.clone();
     for (numbers, suspicions) in table.columns.iter().zip(suspicions) {
         warnings.extend(suspicions);
-        warnings.extend(
-            numbers
-                .stray
-                .iter()
-                .flat_map(|stray| stray.message(&table.name, &numbers.column.label).lines().next().map(str::to_owned)),
-        );
+        warnings.extend(numbers.stray.iter().flat_map(|stray| {
+            stray
+                .message(&table.name, &numbers.column.label)
+                .lines()
+                .next()
+                .map(str::to_owned)
+        }));
     }
 
     let mut numbers = table.columns.iter();
     let column = |(name, role): &(String, &'static str)| {
-        let own = (!["date", "series", "unused"].contains(role)).then(|| numbers.next()).flatten();
+        let own = (!["date", "series", "unused"].contains(role))
+            .then(|| numbers.next())
+            .flatten();
         ColumnUse {
             name: name.clone(),
             role,
             missing: own.map(|own| {
-                own.values.iter().zip(&target.values).filter(|(own, target)| own.is_nan() & !target.is_nan()).count()
+                own.values
+                    .iter()
+                    .zip(&target.values)
+                    .filter(|(own, target)| own.is_nan() & !target.is_nan())
+                    .count()
             }),
         }
     };

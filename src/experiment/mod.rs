@@ -39,8 +39,13 @@ pub(crate) struct Experiment<'a> {
 impl<'a> Experiment<'a> {
     /// Loads the columns that the config's models, and any values to be tuned, name.
     pub(crate) fn load(config: Config, device: Device, observer: &'a dyn Observer) -> Result<Self> {
-        let named = config.models.iter().flat_map(|(_, spec)| spec.named_features());
-        let features: Vec<String> = named.chain(config.tune.iter().flat_map(|tune| tune.features())).collect();
+        let named = config
+            .models
+            .iter()
+            .flat_map(|(_, spec)| spec.named_features());
+        let features: Vec<String> = named
+            .chain(config.tune.iter().flat_map(|tune| tune.features()))
+            .collect();
         Self::with_features(config, &features, device, observer)
     }
 
@@ -52,8 +57,15 @@ impl<'a> Experiment<'a> {
     ) -> Result<Self> {
         device.check()?;
         let data = config.data.load(features)?;
-        data.warnings.iter().for_each(|warning| observer.warn(warning));
-        Ok(Self { config, data, device, observer })
+        data.warnings
+            .iter()
+            .for_each(|warning| observer.warn(warning));
+        Ok(Self {
+            config,
+            data,
+            device,
+            observer,
+        })
     }
 
     fn panel(&self) -> &Panel {
@@ -61,7 +73,9 @@ impl<'a> Experiment<'a> {
     }
 
     fn task(&self) -> Task<'_> {
-        let Config { seed, split, data, .. } = &self.config;
+        let Config {
+            seed, split, data, ..
+        } = &self.config;
         Task {
             name: "",
             horizon: split.horizon,
@@ -85,26 +99,53 @@ impl<'a> Experiment<'a> {
         (folds, length): (usize, usize),
     ) -> Result<()> {
         let test_rows = folds * length;
-        let test = if folds > 1 { format!("{folds} folds of {length}") } else { format!("test {test_rows}") };
+        let test = if folds > 1 {
+            format!("{folds} folds of {length}")
+        } else {
+            format!("test {test_rows}")
+        };
         let (season, horizon) = (self.config.data.season, self.config.split.horizon);
         let needs = specs.iter().map(|(name, spec)| {
-            (spec.least_window(season) + spec.least_outcomes(horizon), spec.least_window(season), name)
+            (
+                spec.least_window(season) + spec.least_outcomes(horizon),
+                spec.least_window(season),
+                name,
+            )
         });
-        let Some((needed, window, name)) = needs.rev().max_by_key(|need| need.0) else { return Ok(()) };
-        let longest = self.panel().series.iter().map(|series| series.len()).max().unwrap_or(0);
+        let Some((needed, window, name)) = needs.rev().max_by_key(|need| need.0) else {
+            return Ok(());
+        };
+        let longest = self
+            .panel()
+            .series
+            .iter()
+            .map(|series| series.len())
+            .max()
+            .unwrap_or(0);
         ensure!(
             fold.training.iter().any(|rows| rows.len() >= needed),
             "{} has {}{}, but model `{name}` needs at least {} (window {window} + {test} + {} to train on)\n\
              help: lower `split.test`{}, or use a longer file",
             self.data.name,
             count(longest, "row"),
-            if fold.training.len() > 1 { " in its longest series" } else { "" },
+            if fold.training.len() > 1 {
+                " in its longest series"
+            } else {
+                ""
+            },
             needed + test_rows,
             needed - window,
-            if folds > 1 { ", the number of `folds` or the window" } else { " or the window" },
+            if folds > 1 {
+                ", the number of `folds` or the window"
+            } else {
+                " or the window"
+            },
         );
-        for (training, test) in
-            fold.training.iter_mut().zip(&mut fold.test).filter(|(training, _)| training.len() < needed)
+        for (training, test) in fold
+            .training
+            .iter_mut()
+            .zip(&mut fold.test)
+            .filter(|(training, _)| training.len() < needed)
         {
             (*training, *test) = (0..0, 0..0);
         }
@@ -119,11 +160,15 @@ impl<'a> Experiment<'a> {
         skipped: usize,
         window: Option<usize>,
     ) -> Result<Vec<Fold>> {
-        let (mut cuts, length) = self.config.split.folds(self.panel(), folds, skipped, window)?;
+        let (mut cuts, length) = self
+            .config
+            .split
+            .folds(self.panel(), folds, skipped, window)?;
         let least = specs
             .iter()
             .map(|(_, spec)| {
-                spec.least_window(self.config.data.season) + spec.least_outcomes(self.config.split.horizon)
+                spec.least_window(self.config.data.season)
+                    + spec.least_outcomes(self.config.split.horizon)
             })
             .max();
         ensure!(
@@ -131,20 +176,29 @@ impl<'a> Experiment<'a> {
             "`backtest.train` must be at least {} for these models",
             least.unwrap_or(0)
         );
-        cuts.iter_mut().try_for_each(|fold| self.leave_out_short_series(fold, specs, (folds + skipped, length)))?;
+        cuts.iter_mut().try_for_each(|fold| {
+            self.leave_out_short_series(fold, specs, (folds + skipped, length))
+        })?;
         Ok(cuts)
     }
 
     /// Up to `most` folds before the last `skipped`, so that half of the rows are only ever trained on.
     fn default_folds(&self, most: usize, skipped: usize) -> Result<usize> {
         let (_, length) = self.config.split.folds(self.panel(), 0, 0, None)?;
-        Ok((self.panel().median_len().saturating_sub(skipped * length) / (2 * length)).clamp(1, most))
+        Ok(
+            (self.panel().median_len().saturating_sub(skipped * length) / (2 * length))
+                .clamp(1, most),
+        )
     }
 
     fn warn_left_out(&self, series: impl Iterator<Item = usize>, why: &str) {
         let names: Vec<&str> = series.map(|series| self.panel().label(series)).collect();
         if !names.is_empty() {
-            self.observer.warn(&format!("left out {} series {why}: {}", names.len(), list(names, 10)));
+            self.observer.warn(&format!(
+                "left out {} series {why}: {}",
+                names.len(),
+                list(names, 10)
+            ));
         }
     }
 

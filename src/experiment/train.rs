@@ -25,7 +25,9 @@ impl FromIterator<(String, Result<Model>)> for Models {
         for (name, result) in results {
             match result {
                 Ok(model) => models.fitted.push((name, model)),
-                Err(error) => models.failures.push(error.context(format!("model `{name}`"))),
+                Err(error) => models
+                    .failures
+                    .push(error.context(format!("model `{name}`"))),
             }
         }
         models
@@ -43,15 +45,22 @@ impl Experiment<'_> {
             fold = self.folds(specs, 1, 0, None)?.remove(0);
         }
         let training = fold.training_rows(self.panel());
-        let models = fit_all(specs, &training, &self.task(), |index, model| (specs[index].0.clone(), model.cloned()));
+        let models = fit_all(specs, &training, &self.task(), |index, model| {
+            (specs[index].0.clone(), model.cloned())
+        });
         let models: Models = models.into_iter().collect();
         let is_short = |&series: &usize| {
             let covers = |model: &Model| {
-                model.first_origin(&training, series).is_some_and(|first| first < training.series[series].len())
+                model
+                    .first_origin(&training, series)
+                    .is_some_and(|first| first < training.series[series].len())
             };
             !models.fitted.iter().all(|(_, model)| covers(model))
         };
-        self.warn_left_out((0..training.series.len()).filter(is_short), "with too few training rows");
+        self.warn_left_out(
+            (0..training.series.len()).filter(is_short),
+            "with too few training rows",
+        );
         Ok(models)
     }
 
@@ -63,16 +72,26 @@ impl Experiment<'_> {
             "{} has no trained models\nhelp: run `train` first, or name the models' folder with --out",
             out.path().display()
         );
-        let checked = saved.into_iter().zip(&self.config.models).map(|(saved, (_, spec))| {
-            let (written, model) = saved.context("it has not been trained\nhelp: run `train`")??;
-            let fresh = model.ensure_fresh(&Settings::new(spec, self.panel(), &self.task())?, self.panel());
-            fresh.map_err(|cause| anyhow!("{cause}\nhelp: run `train` again"))?;
-            Ok((written, model))
-        });
+        let checked = saved
+            .into_iter()
+            .zip(&self.config.models)
+            .map(|(saved, (_, spec))| {
+                let (written, model) =
+                    saved.context("it has not been trained\nhelp: run `train`")??;
+                let fresh = model.ensure_fresh(
+                    &Settings::new(spec, self.panel(), &self.task())?,
+                    self.panel(),
+                );
+                fresh.map_err(|cause| anyhow!("{cause}\nhelp: run `train` again"))?;
+                Ok((written, model))
+            });
         let checked: Vec<Saved> = checked.collect();
         // A model that failed to train again has kept its older file, with another cutoff.
-        let newest =
-            checked.iter().flatten().max_by_key(|(written, _)| *written).map(|(_, model)| model.last_training_date());
+        let newest = checked
+            .iter()
+            .flatten()
+            .max_by_key(|(written, _)| *written)
+            .map(|(_, model)| model.last_training_date());
         let same_run = |(_, model): (SystemTime, Model)| {
             ensure!(
                 Some(model.last_training_date()) == newest,
@@ -98,13 +117,19 @@ impl Models {
             .par_iter()
             .map(|(name, model)| Ok((file_name(name), model.to_bytes()?)))
             .collect::<Result<Vec<_>>>()?;
-        if files.is_empty() { Ok(()) } else { out.join("models").write(&files, &[]) }
+        if files.is_empty() {
+            Ok(())
+        } else {
+            out.join("models").write(&files, &[])
+        }
     }
 
     /// Of each model, whichever of `train`'s and `train --final`'s has seen the later date.
     pub(crate) fn latest(config: &Config, out: &Folder) -> Result<Self> {
-        let (split, whole) =
-            (read_saved(config, &out.join("models")), read_saved(config, &out.join("final").join("models")));
+        let (split, whole) = (
+            read_saved(config, &out.join("models")),
+            read_saved(config, &out.join("final").join("models")),
+        );
         ensure!(
             split.iter().chain(&whole).any(Option::is_some),
             "{} has no trained models\nhelp: run `train --final` first, or name the models' folder with --out",
@@ -112,10 +137,19 @@ impl Models {
         );
         let later = |(split, whole): (Option<Saved>, Option<Saved>)| {
             let both = split.into_iter().chain(whole).collect::<Result<Vec<_>>>()?;
-            let latest = both.into_iter().max_by_key(|(written, model)| (model.last_training_date(), *written));
-            Ok(latest.context("it has not been trained\nhelp: run `train --final`")?.1)
+            let latest = both
+                .into_iter()
+                .max_by_key(|(written, model)| (model.last_training_date(), *written));
+            Ok(latest
+                .context("it has not been trained\nhelp: run `train --final`")?
+                .1)
         };
-        Ok(config.models.iter().map(|(name, _)| name.clone()).zip(split.into_iter().zip(whole).map(later)).collect())
+        Ok(config
+            .models
+            .iter()
+            .map(|(name, _)| name.clone())
+            .zip(split.into_iter().zip(whole).map(later))
+            .collect())
     }
 }
 
@@ -132,11 +166,17 @@ fn read_saved(config: &Config, folder: &Folder) -> Vec<Option<Saved>> {
         let path = folder.path().join(file_name(name));
         let model = || {
             let metadata = fs::metadata(&path)?;
-            ensure!(metadata.len() <= limits::FILE_BYTES, "the file is larger than any model");
+            ensure!(
+                metadata.len() <= limits::FILE_BYTES,
+                "the file is larger than any model"
+            );
             Ok((metadata.modified()?, Model::from_bytes(fs::read(&path)?)?))
         };
-        path.exists()
-            .then(|| model().map_err(|cause: Error| anyhow!("{}: {cause:#}\nhelp: run `train` again", path.display())))
+        path.exists().then(|| {
+            model().map_err(|cause: Error| {
+                anyhow!("{}: {cause:#}\nhelp: run `train` again", path.display())
+            })
+        })
     };
     config.models.par_iter().map(read).collect()
 }

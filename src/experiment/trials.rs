@@ -33,7 +33,11 @@ pub(super) struct Entry {
 
 impl Entry {
     pub(super) fn new((name, spec): &(String, Spec), trials: Vec<Trial>) -> Self {
-        Self { name: name.clone(), is_baseline: spec.is_baseline(), trials }
+        Self {
+            name: name.clone(),
+            is_baseline: spec.is_baseline(),
+            trials,
+        }
     }
 }
 
@@ -43,14 +47,19 @@ pub(super) fn span(panel: &Panel, fold: &Fold, horizon: usize) -> (Panel, Vec<Ra
         let (rows, start) = (fold.origins(series, horizon), fold.training[series].start);
         rows.start.saturating_sub(start)..rows.end.saturating_sub(start)
     });
-    (panel.slice(|series| fold.training[series].start..fold.test[series].end), origins.collect())
+    (
+        panel.slice(|series| fold.training[series].start..fold.test[series].end),
+        origins.collect(),
+    )
 }
 
 impl Trial {
     pub(super) fn run(model: &Model, panel: &Panel, fold: &Fold) -> Result<Self> {
         let (panel, origins) = span(panel, fold, model.settings.horizon);
-        let (forecasts, importance) =
-            rayon::join(|| model.forecast(&panel, &origins), || model.importance(&panel, &origins));
+        let (forecasts, importance) = rayon::join(
+            || model.forecast(&panel, &origins),
+            || model.importance(&panel, &origins),
+        );
         Ok(Self {
             forecasts: forecasts?,
             importance: importance?,
@@ -63,17 +72,34 @@ impl Trial {
 
 impl ModelColumn {
     pub(super) fn empty(name: &str, is_baseline: bool) -> Self {
-        let intervals = LEVELS.map(|level| Interval { level: level as f64, bounds: Vec::new() }).into();
-        Self { name: name.to_owned(), is_baseline, values: Vec::new(), intervals }
+        let intervals = LEVELS
+            .map(|level| Interval {
+                level: level as f64,
+                bounds: Vec::new(),
+            })
+            .into();
+        Self {
+            name: name.to_owned(),
+            is_baseline,
+            values: Vec::new(),
+            intervals,
+        }
     }
 
     pub(super) fn append(&mut self, forecasts: &Forecasts) {
         self.values.extend(&forecasts.values);
         for (level, interval) in self.intervals.iter_mut().enumerate() {
-            let radii = forecasts.radii.iter().map(|radii| radii[level].unwrap_or(f64::NAN));
-            interval
-                .bounds
-                .extend(forecasts.values.iter().zip(radii).map(|(value, radius)| [value - radius, value + radius]));
+            let radii = forecasts
+                .radii
+                .iter()
+                .map(|radii| radii[level].unwrap_or(f64::NAN));
+            interval.bounds.extend(
+                forecasts
+                    .values
+                    .iter()
+                    .zip(radii)
+                    .map(|(value, radius)| [value - radius, value + radius]),
+            );
         }
     }
 }
@@ -98,17 +124,29 @@ impl Experiment<'_> {
     }
 
     /// Scores the rows that every entry has forecast.
-    pub(super) fn score(&self, folds: &[Fold], entries: &[Entry], options: &TestOptions) -> Result<Evaluation> {
+    pub(super) fn score(
+        &self,
+        folds: &[Fold],
+        entries: &[Entry],
+        options: &TestOptions,
+    ) -> Result<Evaluation> {
         let table = self.table(folds, entries)?;
         let mut scores = Scores::of(&table, options)?;
         let mut curves = IndexMap::new();
         for (entry, scores) in entries.iter().zip(scores.models.values_mut()) {
-            let Some(last) = entry.trials.last() else { continue };
+            let Some(last) = entry.trials.last() else {
+                continue;
+            };
             let total = |part: &dyn Fn(&Importance) -> Option<f64>| {
-                entry.trials.iter().filter_map(|trial| part(&trial.importance)).sum::<f64>()
+                entry
+                    .trials
+                    .iter()
+                    .filter_map(|trial| part(&trial.importance))
+                    .sum::<f64>()
             };
             let rise = |feature: &String| {
-                total(&|own| own.shuffled.get(feature).copied()) / total(&|own| Some(own.intact)) - 1.0
+                total(&|own| own.shuffled.get(feature).copied()) / total(&|own| Some(own.intact))
+                    - 1.0
             };
             scores.importance = last
                 .importance
@@ -117,35 +155,58 @@ impl Experiment<'_> {
                 .map(|feature| (feature.clone(), rise(feature)))
                 .filter(|(_, rise)| rise.is_finite())
                 .collect();
-            (scores.weights, scores.description) = (last.weights.clone(), Some(last.description.clone()));
+            (scores.weights, scores.description) =
+                (last.weights.clone(), Some(last.description.clone()));
             curves.extend(last.curve.clone().map(|curve| (entry.name.clone(), curve)));
         }
         let document = &self.config.document;
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION"),
-            data_digest: self.panel().digest(&Vec::from_iter(0..self.panel().columns.len())),
+            data_digest: self
+                .panel()
+                .digest(&Vec::from_iter(0..self.panel().columns.len())),
             config: document.text.clone(),
-            overrides: document.overrides.iter().map(|(_, origin)| origin.clone()).collect(),
+            overrides: document
+                .overrides
+                .iter()
+                .map(|(_, origin)| origin.clone())
+                .collect(),
         };
-        Ok(Evaluation { scores, provenance, table, curves })
+        Ok(Evaluation {
+            scores,
+            provenance,
+            table,
+            curves,
+        })
     }
 
     fn table(&self, folds: &[Fold], entries: &[Entry]) -> Result<ForecastTable> {
         let (panel, horizon) = (self.panel(), self.config.split.horizon);
-        let mut models: Vec<ModelColumn> =
-            entries.iter().map(|entry| ModelColumn::empty(&entry.name, entry.is_baseline)).collect();
+        let mut models: Vec<ModelColumn> = entries
+            .iter()
+            .map(|entry| ModelColumn::empty(&entry.name, entry.is_baseline))
+            .collect();
         let (mut names, mut rows, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
         for (index, series) in panel.series.iter().enumerate() {
             let (before, times, target) = (rows.len(), series.times(), series.target());
             for (number, fold) in folds.iter().enumerate() {
-                let each: Option<Vec<&Forecasts>> =
-                    entries.iter().map(|entry| entry.trials[number].forecasts[index].as_ref()).collect();
+                let each: Option<Vec<&Forecasts>> = entries
+                    .iter()
+                    .map(|entry| entry.trials[number].forecasts[index].as_ref())
+                    .collect();
                 let Some(each) = each else { continue };
-                models.iter_mut().zip(each).for_each(|(model, forecasts)| model.append(forecasts));
-                let scale = mase_scale(&target[fold.training[index].clone()], self.config.data.season);
+                models
+                    .iter_mut()
+                    .zip(each)
+                    .for_each(|(model, forecasts)| model.append(forecasts));
+                let scale = mase_scale(
+                    &target[fold.training[index].clone()],
+                    self.config.data.season,
+                );
                 rows.extend(
-                    fold.origins(index, horizon).flat_map(|origin| (1..=horizon).map(move |step| (origin, step))).map(
-                        |(origin, step)| Row {
+                    fold.origins(index, horizon)
+                        .flat_map(|origin| (1..=horizon).map(move |step| (origin, step)))
+                        .map(|(origin, step)| Row {
                             series: names.len(),
                             fold: number,
                             origin: times[origin],
@@ -154,11 +215,14 @@ impl Experiment<'_> {
                             last: target[origin],
                             step,
                             scale,
-                        },
-                    ),
+                        }),
                 );
             }
-            if rows.len() > before { names.push(panel.label(index).to_owned()) } else { left_out.push(index) }
+            if rows.len() > before {
+                names.push(panel.label(index).to_owned())
+            } else {
+                left_out.push(index)
+            }
         }
         ensure!(
             !rows.is_empty(),

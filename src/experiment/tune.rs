@@ -56,8 +56,14 @@ impl Experiment<'_> {
     /// whole search will ask for.
     pub(crate) fn tune(&self, jobs: &Jobs) -> Result<Option<Tuning>> {
         let help = "help: add a [tune] table that lists values for a model's keys, such as hidden = [16, 32, 64]";
-        let plan = self.config.tune.as_ref().filter(|plan| !plan.space.is_empty());
-        let plan = plan.with_context(|| format!("{} has nothing to tune\n{help}", self.config.document.name))?;
+        let plan = self
+            .config
+            .tune
+            .as_ref()
+            .filter(|plan| !plan.space.is_empty());
+        let plan = plan.with_context(|| {
+            format!("{} has nothing to tune\n{help}", self.config.document.name)
+        })?;
         ensure!(
             plan.budget.is_none() || jobs.shard.is_none(),
             "a time budget cannot be shared among shards\nhelp: replace `tune.budget` with `tune.trials`"
@@ -73,13 +79,29 @@ impl Experiment<'_> {
         let (started, mut reached, mut alive) = (Instant::now(), 0, candidates.len());
         while reached < folds.len() {
             // The first round may use half of a time budget, and leaves the rest to the finalists.
-            let share = if reached == 0 && folds.len() > 1 { 0.5 } else { 1.0 };
-            let is_late = || plan.budget.is_some_and(|budget| started.elapsed() > budget.mul_f64(share));
+            let share = if reached == 0 && folds.len() > 1 {
+                0.5
+            } else {
+                1.0
+            };
+            let is_late = || {
+                plan.budget
+                    .is_some_and(|budget| started.elapsed() > budget.mul_f64(share))
+            };
             let round = reached..(2 * reached).clamp(1, folds.len());
-            self.run_round(jobs, &mut candidates[..alive], &folds[round.clone()], &is_late)?;
+            self.run_round(
+                jobs,
+                &mut candidates[..alive],
+                &folds[round.clone()],
+                &is_late,
+            )?;
             candidates.retain(|candidate| candidate.mase.is_some() || candidate.failure.is_some());
-            let rank =
-                |candidate: &Candidate| (candidate.failure.is_some(), std::cmp::Reverse(candidate.mase_by_fold.len()));
+            let rank = |candidate: &Candidate| {
+                (
+                    candidate.failure.is_some(),
+                    std::cmp::Reverse(candidate.mase_by_fold.len()),
+                )
+            };
             candidates.sort_by(|a, b| {
                 rank(a)
                     .cmp(&rank(b))
@@ -89,7 +111,9 @@ impl Experiment<'_> {
             reached = round.end;
             let through = candidates
                 .iter()
-                .filter(|candidate| candidate.failure.is_none() && candidate.mase_by_fold.len() == reached)
+                .filter(|candidate| {
+                    candidate.failure.is_none() && candidate.mase_by_fold.len() == reached
+                })
                 .count();
             alive = through.div_ceil(2).max(2).min(through);
         }
@@ -104,12 +128,18 @@ impl Experiment<'_> {
             .series
             .iter()
             .zip(&folds[0].test)
-            .filter_map(|(series, rows)| Some((&*series.name, *series.times()[..rows.end].last()?)));
+            .filter_map(|(series, rows)| {
+                Some((&*series.name, *series.times()[..rows.end].last()?))
+            });
         // Settings that an earlier search chose stay in the config, and so does its date.
         let earlier = |name: &str| self.config.tuned_until(name);
-        let ends: IndexMap<&str, Time> =
-            ends.map(|(name, end)| (name, earlier(name).map_or(end, |earlier| earlier.max(end)))).collect();
-        let tuned_until = *ends.values().max().context("no rows were left to tune on")?;
+        let ends: IndexMap<&str, Time> = ends
+            .map(|(name, end)| (name, earlier(name).map_or(end, |earlier| earlier.max(end))))
+            .collect();
+        let tuned_until = *ends
+            .values()
+            .max()
+            .context("no rows were left to tune on")?;
         let best = self.best_config(plan, &candidates[0], tuned_until, &ends)?;
         Ok(Some(Tuning {
             data: self.data.name.clone(),
@@ -122,15 +152,26 @@ impl Experiment<'_> {
 
     /// Distinct settings in a seeded order; all of them, if there are no more than the trials.
     fn candidates(&self, plan: &TuneSpec) -> Result<Vec<Candidate>> {
-        let wanted = plan.trials.unwrap_or(if plan.budget.is_some() { limits::TRIALS / 10 } else { DEFAULT_TRIALS });
+        let wanted = plan.trials.unwrap_or(if plan.budget.is_some() {
+            limits::TRIALS / 10
+        } else {
+            DEFAULT_TRIALS
+        });
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.config.seed);
         let (mut seen, mut candidates) = (IndexSet::new(), Vec::new());
         for _ in 0..50 * wanted {
-            let settings: IndexMap<String, Value> =
-                plan.space.iter().map(|(key, dimension)| (key.clone(), draw(dimension, &mut rng))).collect();
+            let settings: IndexMap<String, Value> = plan
+                .space
+                .iter()
+                .map(|(key, dimension)| (key.clone(), draw(dimension, &mut rng)))
+                .collect();
             if seen.insert(format!("{settings:?}")) {
-                let mut models = Config::new(self.document_with(plan, &settings)?)?.models.into_iter();
-                let (_, spec) = models.find(|(name, _)| *name == plan.model).context("the tuned model is missing")?;
+                let mut models = Config::new(self.document_with(plan, &settings)?)?
+                    .models
+                    .into_iter();
+                let (_, spec) = models
+                    .find(|(name, _)| *name == plan.model)
+                    .context("the tuned model is missing")?;
                 candidates.push(Candidate {
                     trial: seen.len(),
                     settings,
@@ -147,7 +188,11 @@ impl Experiment<'_> {
         Ok(candidates)
     }
 
-    fn document_with(&self, plan: &TuneSpec, settings: &IndexMap<String, Value>) -> Result<Document> {
+    fn document_with(
+        &self,
+        plan: &TuneSpec,
+        settings: &IndexMap<String, Value>,
+    ) -> Result<Document> {
         let mut document = self.config.document.clone();
         document.table.remove("tune");
         for (key, value) in settings {
@@ -162,11 +207,19 @@ impl Experiment<'_> {
 
     /// Latest first. They end before the test rows, and before the config's first backtest fold.
     fn tuning_folds(&self, plan: &TuneSpec, candidates: &[Candidate]) -> Result<Vec<Fold>> {
-        let specs: Vec<(String, Spec)> =
-            candidates.iter().map(|candidate| (plan.model.clone(), candidate.spec.clone())).collect();
-        let reserved = if self.config.backtest.is_some() { self.backtest_folds()? } else { 1 };
+        let specs: Vec<(String, Spec)> = candidates
+            .iter()
+            .map(|candidate| (plan.model.clone(), candidate.spec.clone()))
+            .collect();
+        let reserved = if self.config.backtest.is_some() {
+            self.backtest_folds()?
+        } else {
+            1
+        };
         let window = self.config.backtest.and_then(|backtest| backtest.train);
-        let count = plan.folds.map_or_else(|| self.default_folds(DEFAULT_FOLDS, reserved), Ok)?;
+        let count = plan
+            .folds
+            .map_or_else(|| self.default_folds(DEFAULT_FOLDS, reserved), Ok)?;
         let mut folds = self.folds(&specs, count, reserved, window)?;
         folds.reverse();
         Ok(folds)
@@ -179,8 +232,10 @@ impl Experiment<'_> {
         folds: &[Fold],
         is_late: &(dyn Fn() -> bool + Sync),
     ) -> Result<()> {
-        let progress =
-            self.observer.begin(&format!("tune, {} trials", candidates.len()), candidates.len() * folds.len());
+        let progress = self.observer.begin(
+            &format!("tune, {} trials", candidates.len()),
+            candidates.len() * folds.len(),
+        );
         // A queue starts the trials in order, so that a time budget cuts off the last ones.
         let queue = Mutex::new(candidates.iter_mut());
         let next = || queue.lock().ok()?.next();
@@ -197,25 +252,41 @@ impl Experiment<'_> {
                 .collect::<Result<Vec<f64>>>()
             {
                 Ok(scores) => candidate.mase_by_fold.extend(scores),
-                Err(error) => candidate.failure = format!("{error:#}").lines().next().map(str::to_owned),
+                Err(error) => {
+                    candidate.failure = format!("{error:#}").lines().next().map(str::to_owned)
+                }
             }
-            candidate.mase = candidate.failure.is_none().then(|| mean(candidate.mase_by_fold.iter().copied()));
+            candidate.mase = candidate
+                .failure
+                .is_none()
+                .then(|| mean(candidate.mase_by_fold.iter().copied()));
             anyhow::Ok(())
         };
-        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).try_for_each(|_| {
-            std::iter::from_fn(next)
-                .filter(|candidate| (candidate.trial == 1 && candidate.mase.is_none()) || !is_late())
-                .try_for_each(run)
-        })
+        (0..rayon::current_num_threads())
+            .into_par_iter()
+            .with_max_len(1)
+            .try_for_each(|_| {
+                std::iter::from_fn(next)
+                    .filter(|candidate| {
+                        (candidate.trial == 1 && candidate.mase.is_none()) || !is_late()
+                    })
+                    .try_for_each(run)
+            })
     }
 
     /// The mean over series. A series with a constant history counts with its plain error.
     fn mase(&self, trial: &Trial, fold: &Fold) -> Result<f64> {
         let horizon = self.config.split.horizon;
-        let each =
-            self.panel().series.iter().zip(&trial.forecasts).enumerate().filter_map(|(index, (series, forecasts))| {
-                let outcomes =
-                    fold.origins(index, horizon).flat_map(|origin| &series.target()[origin + 1..][..horizon]);
+        let each = self
+            .panel()
+            .series
+            .iter()
+            .zip(&trial.forecasts)
+            .enumerate()
+            .filter_map(|(index, (series, forecasts))| {
+                let outcomes = fold
+                    .origins(index, horizon)
+                    .flat_map(|origin| &series.target()[origin + 1..][..horizon]);
                 let error = mean(
                     forecasts
                         .as_ref()?
@@ -224,10 +295,15 @@ impl Experiment<'_> {
                         .zip(outcomes)
                         .map(|(forecast, outcome)| (forecast - outcome).abs()),
                 );
-                let scale = mase_scale(&series.target()[fold.training[index].clone()], self.config.data.season);
+                let scale = mase_scale(
+                    &series.target()[fold.training[index].clone()],
+                    self.config.data.season,
+                );
                 Some(if scale > 0.0 { error / scale } else { error })
             });
-        Some(mean(each)).filter(|mase| mase.is_finite()).context("no series is long enough for it")
+        Some(mean(each))
+            .filter(|mase| mase.is_finite())
+            .context("no series is long enough for it")
     }
 
     fn best_config(
@@ -238,16 +314,28 @@ impl Experiment<'_> {
         ends: &IndexMap<&str, Time>,
     ) -> Result<String> {
         let mut document = self.document_with(plan, &best.settings)?;
-        let absolute = |path| anyhow::Ok(Value::from(std::path::absolute(path)?.to_string_lossy().into_owned()));
+        let absolute = |path| {
+            anyhow::Ok(Value::from(
+                std::path::absolute(path)?.to_string_lossy().into_owned(),
+            ))
+        };
         if let Source::File(path) = &self.config.data.source {
             document.set(&["data", "path"], absolute(path)?, "")?;
         }
         for covariate in &self.config.data.covariates {
-            document.set(&["covariates", &covariate.name, "path"], absolute(&covariate.path)?, "")?;
+            document.set(
+                &["covariates", &covariate.name, "path"],
+                absolute(&covariate.path)?,
+                "",
+            )?;
         }
-        let own_cutoffs =
-            self.config.split.by(self.panel()) == SplitBy::Series && ends.values().any(|&end| end != until);
-        let tuned_until = if own_cutoffs { Value::try_from(ends)? } else { Value::from(until.to_string()) };
+        let own_cutoffs = self.config.split.by(self.panel()) == SplitBy::Series
+            && ends.values().any(|&end| end != until);
+        let tuned_until = if own_cutoffs {
+            Value::try_from(ends)?
+        } else {
+            Value::from(until.to_string())
+        };
         document.set(&["split", "tuned_until"], tuned_until, "")?;
         let heading = format!(
             "# The best settings found for `{}`. Rows up to `split.tuned_until` chose them, and are never scored.",
@@ -260,12 +348,28 @@ impl Experiment<'_> {
 fn draw(dimension: &Dimension, rng: &mut Xoshiro256PlusPlus) -> Value {
     match *dimension {
         Dimension::Values(ref values) => values.choose(rng).cloned().unwrap_or(Value::from(0)),
-        Dimension::Range { min, max, log, whole } => {
+        Dimension::Range {
+            min,
+            max,
+            log,
+            whole,
+        } => {
             let (share, top) = (rng.random::<f64>(), if whole { max + 1.0 } else { max });
-            let value = if log { min * (top / min).powf(share) } else { min + (top - min) * share };
+            let value = if log {
+                min * (top / min).powf(share)
+            } else {
+                min + (top - min) * share
+            };
             // Three digits are as many as a search can tell apart.
-            let rounded = format!("{value:.2e}").parse().unwrap_or(value).clamp(min, max);
-            if whole { Value::from(value.floor().min(max) as i64) } else { Value::from(rounded) }
+            let rounded = format!("{value:.2e}")
+                .parse()
+                .unwrap_or(value)
+                .clamp(min, max);
+            if whole {
+                Value::from(value.floor().min(max) as i64)
+            } else {
+                Value::from(rounded)
+            }
         }
     }
 }

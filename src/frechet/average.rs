@@ -10,8 +10,15 @@ use crate::words::list;
 
 /// The cross-validated weights first. The information criteria are the customary ones,
 /// n ln s + 2k and n ln s + k ln n for an in-sample mean squared distance s.
-pub(crate) const WEIGHTINGS: [&str; 7] =
-    ["cv", "equal", "largest", "select_aic", "select_bic", "smoothed_aic", "smoothed_bic"];
+pub(crate) const WEIGHTINGS: [&str; 7] = [
+    "cv",
+    "equal",
+    "largest",
+    "select_aic",
+    "select_bic",
+    "smoothed_aic",
+    "smoothed_bic",
+];
 
 /// Observations, one a column.
 pub(crate) struct Sample {
@@ -52,10 +59,23 @@ impl Average {
         names: &[String],
         divisor: Divisor,
     ) -> Result<Self> {
-        let (rows, largest) = (sample.points.ncols(), candidates.iter().map(Vec::len).max().unwrap_or(0));
-        ensure!(rows >= largest + 2, "there are {rows} rows, but {largest} predictors need at least {}", largest + 2);
+        let (rows, largest) = (
+            sample.points.ncols(),
+            candidates.iter().map(Vec::len).max().unwrap_or(0),
+        );
+        ensure!(
+            rows >= largest + 2,
+            "there are {rows} rows, but {largest} predictors need at least {}",
+            largest + 2
+        );
         let project = space.projection(&sample.points);
-        let (mut fitted, mut left_out) = (Vec::new(), Predictions { each: Vec::new(), moved: 0 });
+        let (mut fitted, mut left_out) = (
+            Vec::new(),
+            Predictions {
+                each: Vec::new(),
+                moved: 0,
+            },
+        );
         for chosen in candidates {
             let predictors = sample.predictors.select_rows(chosen);
             let (regression, points) =
@@ -71,18 +91,38 @@ impl Average {
                     ),
                 })?;
             left_out.add(points, &project);
-            let mut own = Predictions { each: Vec::new(), moved: 0 };
+            let mut own = Predictions {
+                each: Vec::new(),
+                moved: 0,
+            };
             own.add(regression.predict(&predictors), &project);
-            fitted.push(Candidate { predictors: chosen.clone(), regression, in_sample: own.gram(&sample.points)[0] });
+            fitted.push(Candidate {
+                predictors: chosen.clone(),
+                regression,
+                in_sample: own.gram(&sample.points)[0],
+            });
         }
-        Ok(Self { gram: left_out.gram(&sample.points), moved: left_out.moved, candidates: fitted, project, rows })
+        Ok(Self {
+            gram: left_out.gram(&sample.points),
+            moved: left_out.moved,
+            candidates: fitted,
+            project,
+            rows,
+        })
     }
 
     pub(crate) fn predict(&self, predictors: &DMatrix<f64>) -> Predictions {
-        let mut predictions = Predictions { each: Vec::new(), moved: 0 };
+        let mut predictions = Predictions {
+            each: Vec::new(),
+            moved: 0,
+        };
         for candidate in &self.candidates {
-            predictions
-                .add(candidate.regression.predict(&predictors.select_rows(&candidate.predictors)), &self.project);
+            predictions.add(
+                candidate
+                    .regression
+                    .predict(&predictors.select_rows(&candidate.predictors)),
+                &self.project,
+            );
         }
         predictions
     }
@@ -91,18 +131,22 @@ impl Average {
     pub(crate) fn weightings(&self, count: usize) -> [Vec<f64>; WEIGHTINGS.len()] {
         let (candidates, rows) = (&self.candidates[..count], self.rows as f64);
         let criterion = |penalty: f64| {
-            let each = candidates
-                .iter()
-                .map(|c| rows * c.in_sample.max(f64::MIN_POSITIVE).ln() + penalty * c.predictors.len() as f64);
+            let each = candidates.iter().map(|c| {
+                rows * c.in_sample.max(f64::MIN_POSITIVE).ln() + penalty * c.predictors.len() as f64
+            });
             DVector::from_iterator(count, each)
         };
         let only = |chosen: usize| (0..count).map(|index| f64::from(index == chosen)).collect();
         let smoothed = |criterion: &DVector<f64>| {
-            let odds = criterion.add_scalar(-criterion.min()).map(|excess| (-excess / 2.0).exp());
+            let odds = criterion
+                .add_scalar(-criterion.min())
+                .map(|excess| (-excess / 2.0).exp());
             (&odds / odds.sum()).data.into()
         };
         let (aic, bic) = (criterion(2.0), criterion(rows.ln()));
-        let largest = (0..count).max_by_key(|&index| candidates[index].predictors.len()).unwrap_or(0);
+        let largest = (0..count)
+            .max_by_key(|&index| candidates[index].predictors.len())
+            .unwrap_or(0);
         [
             simplex_weights(&self.gram.view((0, 0), (count, count)).into_owned()),
             vec![1.0 / count as f64; count],
@@ -116,10 +160,12 @@ impl Average {
 
     /// w′Gw, over as many candidates as there are weights.
     pub(crate) fn risk(gram: &DMatrix<f64>, weights: &[f64]) -> f64 {
-        let pairs = weights
-            .iter()
-            .enumerate()
-            .flat_map(|(i, a)| weights.iter().enumerate().map(move |(j, b)| a * b * gram[(i, j)]));
+        let pairs = weights.iter().enumerate().flat_map(|(i, a)| {
+            weights
+                .iter()
+                .enumerate()
+                .map(move |(j, b)| a * b * gram[(i, j)])
+        });
         pairs.sum()
     }
 }
@@ -127,8 +173,11 @@ impl Average {
 impl Predictions {
     fn add(&mut self, mut points: DMatrix<f64>, project: &Projection) {
         let coordinates = points.nrows();
-        self.moved +=
-            points.as_mut_slice().chunks_mut(coordinates).map(|point| usize::from(project(point))).sum::<usize>();
+        self.moved += points
+            .as_mut_slice()
+            .chunks_mut(coordinates)
+            .map(|point| usize::from(project(point)))
+            .sum::<usize>();
         self.each.push(points);
     }
 
@@ -136,13 +185,23 @@ impl Predictions {
     pub(crate) fn gram(&self, actual: &DMatrix<f64>) -> DMatrix<f64> {
         let mut residuals = Vec::with_capacity(actual.len() * self.each.len());
         for points in &self.each {
-            residuals.extend(points.as_slice().iter().zip(actual.as_slice()).map(|(fit, actual)| fit - actual));
+            residuals.extend(
+                points
+                    .as_slice()
+                    .iter()
+                    .zip(actual.as_slice())
+                    .map(|(fit, actual)| fit - actual),
+            );
         }
         let residuals = DMatrix::from_vec(actual.len(), self.each.len(), residuals);
         residuals.tr_mul(&residuals) / actual.ncols() as f64
     }
 
     pub(crate) fn average(&self, weights: &[f64]) -> DMatrix<f64> {
-        self.each.iter().zip(weights).map(|(points, &weight)| points * weight).sum()
+        self.each
+            .iter()
+            .zip(weights)
+            .map(|(points, &weight)| points * weight)
+            .sum()
     }
 }

@@ -13,7 +13,11 @@ pub(crate) enum Divisor {
 impl Divisor {
     /// How much of the least-squares slope is kept with `rows` training rows.
     fn shrink(self, rows: usize) -> f64 {
-        if self == Self::N { 1.0 } else { (rows - 1) as f64 / rows as f64 }
+        if self == Self::N {
+            1.0
+        } else {
+            (rows - 1) as f64 / rows as f64
+        }
     }
 }
 
@@ -42,8 +46,9 @@ impl Regression {
     ) -> Result<(Self, DMatrix<f64>), Defect> {
         let rows = points.ncols();
         let (centre, mean) = (predictors.column_mean(), points.column_mean());
-        let design =
-            DMatrix::from_fn(rows, centre.len(), |row, predictor| predictors[(predictor, row)] - centre[predictor]);
+        let design = DMatrix::from_fn(rows, centre.len(), |row, predictor| {
+            predictors[(predictor, row)] - centre[predictor]
+        });
         let norms: Vec<f64> = design.column_iter().map(|column| column.norm()).collect();
         let (basis, triangle) = design.qr().unpack();
         for (index, norm) in norms.into_iter().enumerate() {
@@ -54,31 +59,52 @@ impl Regression {
             }
         }
         let mut centred = points.clone();
-        centred.column_iter_mut().for_each(|mut point| point -= &mean);
+        centred
+            .column_iter_mut()
+            .for_each(|mut point| point -= &mean);
         let loadings = &centred * &basis;
-        let slopes = triangle.solve_upper_triangular(&loadings.transpose()).ok_or(Defect::Collinear(0))?.transpose();
+        let slopes = triangle
+            .solve_upper_triangular(&loadings.transpose())
+            .ok_or(Defect::Collinear(0))?
+            .transpose();
 
         // A leave-one-out residual is the ordinary one over one minus the row's leverage.
         let mut left_out = loadings * basis.transpose();
         let (others, shrink) = ((rows - 1) as f64, divisor.shrink(rows - 1));
-        for (row, (mut fitted, own)) in left_out.column_iter_mut().zip(centred.column_iter()).enumerate() {
+        for (row, (mut fitted, own)) in left_out
+            .column_iter_mut()
+            .zip(centred.column_iter())
+            .enumerate()
+        {
             let freedom = others / rows as f64 - basis.row(row).norm_squared();
             if freedom < 1e-10 {
                 return Err(Defect::LoneRow(row));
             }
             for ((fitted, own), mean) in fitted.iter_mut().zip(own.iter()).zip(mean.iter()) {
-                let (least_squares, mean_of_others) = (own - (own - *fitted) / freedom, -own / others);
+                let (least_squares, mean_of_others) =
+                    (own - (own - *fitted) / freedom, -own / others);
                 *fitted = mean + mean_of_others + shrink * (least_squares - mean_of_others);
             }
         }
-        Ok((Self { centre, mean, slopes: slopes * divisor.shrink(rows) }, left_out))
+        Ok((
+            Self {
+                centre,
+                mean,
+                slopes: slopes * divisor.shrink(rows),
+            },
+            left_out,
+        ))
     }
 
     pub(super) fn predict(&self, predictors: &DMatrix<f64>) -> DMatrix<f64> {
         let mut centred = predictors.clone();
-        centred.column_iter_mut().for_each(|mut query| query -= &self.centre);
+        centred
+            .column_iter_mut()
+            .for_each(|mut query| query -= &self.centre);
         let mut points = &self.slopes * centred;
-        points.column_iter_mut().for_each(|mut point| point += &self.mean);
+        points
+            .column_iter_mut()
+            .for_each(|mut point| point += &self.mean);
         points
     }
 }

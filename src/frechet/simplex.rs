@@ -29,16 +29,27 @@ pub(crate) fn simplex_weights(gram: &DMatrix<f64>) -> Vec<f64> {
 }
 
 /// Moves toward the minimum over the active candidates, dropping each whose weight reaches zero.
-fn descend(gram: &DMatrix<f64>, mut weights: DVector<f64>, active: &mut Vec<usize>) -> Option<DVector<f64>> {
+fn descend(
+    gram: &DMatrix<f64>,
+    mut weights: DVector<f64>,
+    active: &mut Vec<usize>,
+) -> Option<DVector<f64>> {
     loop {
         // Adding a constant changes w′Gw by that constant on the simplex, and makes G invertible.
-        let system = gram.select_rows(&*active).select_columns(&*active).add_scalar(1.0);
+        let system = gram
+            .select_rows(&*active)
+            .select_columns(&*active)
+            .add_scalar(1.0);
         let solution = system.lu().solve(&DVector::repeat(active.len(), 1.0))?;
         let goal = &solution / solution.sum();
         let reach = |(at, &index): (usize, &usize)| {
             (goal[at] <= 0.0).then(|| ((weights[index] / (weights[index] - goal[at])).max(0.0), at))
         };
-        let blocked = active.iter().enumerate().filter_map(reach).min_by(|a, b| a.0.total_cmp(&b.0));
+        let blocked = active
+            .iter()
+            .enumerate()
+            .filter_map(reach)
+            .min_by(|a, b| a.0.total_cmp(&b.0));
         let stride = blocked.map_or(1.0, |(stride, _)| stride);
         for (&index, goal) in active.iter().zip(goal.iter()) {
             weights[index] += stride * (goal - weights[index]);

@@ -14,7 +14,10 @@ use statrs::function::erf::erfc;
 use super::{Average, Cholesky, Divisor, Sample, WEIGHTINGS};
 use crate::statistics::{deviation, mean};
 
-const SPACE: Cholesky = Cholesky { size: 5, log: false };
+const SPACE: Cholesky = Cholesky {
+    size: 5,
+    log: false,
+};
 const TRAINING_ROWS: usize = 50;
 const TEST_ROWS: usize = 100;
 
@@ -41,10 +44,21 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
         let (training, test) = (draw(TRAINING_ROWS, &mut rng)?, draw(TEST_ROWS, &mut rng)?);
         let average = Average::fit(&SPACE, &training, &nested, &names, Divisor::N)?;
         let gram = average.predict(&test.predictors).gram(&test.points);
-        let weights: Vec<Vec<f64>> = (1..=models).flat_map(|count| average.weightings(count)).collect();
-        Ok((weights.iter().map(|weights| Average::risk(&gram, weights)).collect(), weights.concat()))
+        let weights: Vec<Vec<f64>> = (1..=models)
+            .flat_map(|count| average.weightings(count))
+            .collect();
+        Ok((
+            weights
+                .iter()
+                .map(|weights| Average::risk(&gram, weights))
+                .collect(),
+            weights.concat(),
+        ))
     };
-    let runs = (0..replications).into_par_iter().map(replicate).collect::<Result<Vec<_>>>()?;
+    let runs = (0..replications)
+        .into_par_iter()
+        .map(replicate)
+        .collect::<Result<Vec<_>>>()?;
 
     let mut result = Simulation {
         replications,
@@ -54,19 +68,36 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
         weights: IndexMap::new(),
     };
     let mut first_weight = 0;
-    for (at, (count, method)) in (1..=models).flat_map(|count| WEIGHTINGS.map(|method| (count, method))).enumerate() {
+    for (at, (count, method)) in (1..=models)
+        .flat_map(|count| WEIGHTINGS.map(|method| (count, method)))
+        .enumerate()
+    {
         let errors: Vec<f64> = runs.iter().map(|run| run.0[at]).collect();
-        result.fpe.entry(method).or_default().push(mean(errors.iter().copied()));
-        result.standard_error.entry(method).or_default().push(deviation(&errors) / ((replications - 1) as f64).sqrt());
-        let weights = (first_weight..first_weight + count).map(|at| mean(runs.iter().map(|run| run.1[at])));
-        result.weights.entry(method).or_default().push(weights.collect());
+        result
+            .fpe
+            .entry(method)
+            .or_default()
+            .push(mean(errors.iter().copied()));
+        result
+            .standard_error
+            .entry(method)
+            .or_default()
+            .push(deviation(&errors) / ((replications - 1) as f64).sqrt());
+        let weights =
+            (first_weight..first_weight + count).map(|at| mean(runs.iter().map(|run| run.1[at])));
+        result
+            .weights
+            .entry(method)
+            .or_default()
+            .push(weights.collect());
         first_weight += count;
     }
     Ok(result)
 }
 
 fn draw(rows: usize, rng: &mut impl Rng) -> Result<Sample> {
-    let (mut predictors, mut points) = (Vec::with_capacity(9 * rows), Vec::with_capacity(15 * rows));
+    let (mut predictors, mut points) =
+        (Vec::with_capacity(9 * rows), Vec::with_capacity(15 * rows));
     for _ in 0..rows {
         // A chain with correlation one half has Cov(Zj, Zk) = 2^-|j-k|.
         let mut z: f64 = rng.sample(StandardNormal);
@@ -82,8 +113,15 @@ fn draw(rows: usize, rng: &mut impl Rng) -> Result<Sample> {
         let sigma = rng.sample(Gamma::new(g * g / 2.0, 2.0 / g)?);
         // A is already Y's Cholesky factor, up to its sign.
         let sign = (mu + sigma).signum();
-        points.extend(SPACE.entries().map(|(i, j)| sign * if i == j { mu + sigma } else { sigma }));
+        points.extend(
+            SPACE
+                .entries()
+                .map(|(i, j)| sign * if i == j { mu + sigma } else { sigma }),
+        );
         predictors.extend(x);
     }
-    Ok(Sample { predictors: DMatrix::from_vec(9, rows, predictors), points: DMatrix::from_vec(15, rows, points) })
+    Ok(Sample {
+        predictors: DMatrix::from_vec(9, rows, predictors),
+        points: DMatrix::from_vec(15, rows, points),
+    })
 }

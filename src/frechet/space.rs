@@ -54,28 +54,57 @@ impl Space for Cholesky {
     fn embed(&self, response: &[f64]) -> Result<Vec<f64>, String> {
         let matrix = DMatrix::from_row_slice(self.size, self.size, response);
         let tolerance = |i: usize, j: usize| 1e-8 * (matrix[(i, i)] * matrix[(j, j)]).abs().sqrt();
-        if let Some((i, j)) = self.entries().find(|&(i, j)| (matrix[(i, j)] - matrix[(j, i)]).abs() > tolerance(i, j)) {
-            return Err(format!("the matrix is not symmetric: entries {0}_{1} and {1}_{0} differ", i + 1, j + 1));
+        if let Some((i, j)) = self
+            .entries()
+            .find(|&(i, j)| (matrix[(i, j)] - matrix[(j, i)]).abs() > tolerance(i, j))
+        {
+            return Err(format!(
+                "the matrix is not symmetric: entries {0}_{1} and {1}_{0} differ",
+                i + 1,
+                j + 1
+            ));
         }
-        let lower = matrix.cholesky().ok_or("the matrix is not positive definite")?.unpack();
-        Ok(self.entries().map(|(i, j)| if self.log && i == j { lower[(j, i)].ln() } else { lower[(j, i)] }).collect())
+        let lower = matrix
+            .cholesky()
+            .ok_or("the matrix is not positive definite")?
+            .unpack();
+        Ok(self
+            .entries()
+            .map(|(i, j)| {
+                if self.log && i == j {
+                    lower[(j, i)].ln()
+                } else {
+                    lower[(j, i)]
+                }
+            })
+            .collect())
     }
 
     fn restore(&self, point: &[f64]) -> Vec<f64> {
         let mut upper = DMatrix::zeros(self.size, self.size);
         for ((i, j), &value) in self.entries().zip(point) {
-            upper[(i, j)] = if self.log && i == j { value.exp() } else { value };
+            upper[(i, j)] = if self.log && i == j {
+                value.exp()
+            } else {
+                value
+            };
         }
         upper.tr_mul(&upper).data.into()
     }
 
     fn projection(&self, training: &DMatrix<f64>) -> Projection {
-        let diagonal = self.entries().enumerate().filter(|(_, (i, j))| i == j && !self.log);
-        let floor = |at: usize| FLOOR_SHARE * quantile(training.row(at).iter().copied().collect(), 0.5);
+        let diagonal = self
+            .entries()
+            .enumerate()
+            .filter(|(_, (i, j))| i == j && !self.log);
+        let floor =
+            |at: usize| FLOOR_SHARE * quantile(training.row(at).iter().copied().collect(), 0.5);
         let floors: Vec<(usize, f64)> = diagonal.map(|(at, _)| (at, floor(at))).collect();
         Box::new(move |point| {
             let low = floors.iter().any(|&(at, floor)| point[at] < floor);
-            floors.iter().for_each(|&(at, floor)| point[at] = point[at].max(floor));
+            floors
+                .iter()
+                .for_each(|&(at, floor)| point[at] = point[at].max(floor));
             low
         })
     }
@@ -85,7 +114,11 @@ impl Space for Cholesky {
 pub(crate) fn to_correlation(matrix: &[f64]) -> Vec<f64> {
     let size = matrix.len().isqrt();
     let variance = |index: usize| matrix[index * (size + 1)];
-    matrix.iter().enumerate().map(|(at, value)| value / (variance(at / size) * variance(at % size)).sqrt()).collect()
+    matrix
+        .iter()
+        .enumerate()
+        .map(|(at, value)| value / (variance(at / size) * variance(at % size)).sqrt())
+        .collect()
 }
 
 /// Distributions, by their quantiles at evenly spaced levels from 0 to 1.
@@ -94,23 +127,37 @@ pub(crate) struct Wasserstein;
 /// The square roots of the trapezoid rule's weights.
 fn root_weights(levels: usize) -> impl Iterator<Item = f64> {
     (0..levels).map(move |level| {
-        (if level == 0 || level + 1 == levels { 0.5 } else { 1.0 } / (levels - 1).max(1) as f64).sqrt()
+        (if level == 0 || level + 1 == levels {
+            0.5
+        } else {
+            1.0
+        } / (levels - 1).max(1) as f64)
+            .sqrt()
     })
 }
 
 impl Space for Wasserstein {
     fn embed(&self, response: &[f64]) -> Result<Vec<f64>, String> {
         match response.windows(2).position(|pair| pair[1] < pair[0]) {
-            Some(at) => Err(format!("the quantiles decrease from {} to {}", response[at], response[at + 1])),
-            None => {
-                Ok(response.iter().zip(root_weights(response.len())).map(|(value, weight)| value * weight).collect())
-            }
+            Some(at) => Err(format!(
+                "the quantiles decrease from {} to {}",
+                response[at],
+                response[at + 1]
+            )),
+            None => Ok(response
+                .iter()
+                .zip(root_weights(response.len()))
+                .map(|(value, weight)| value * weight)
+                .collect()),
         }
     }
 
     fn restore(&self, point: &[f64]) -> Vec<f64> {
         // Rounding must not undo the order of equal quantiles.
-        let quantiles = point.iter().zip(root_weights(point.len())).map(|(value, weight)| value / weight);
+        let quantiles = point
+            .iter()
+            .zip(root_weights(point.len()))
+            .map(|(value, weight)| value / weight);
         let mut highest = f64::NEG_INFINITY;
         let ordered = quantiles.map(|value| {
             highest = highest.max(value);
@@ -125,14 +172,21 @@ impl Space for Wasserstein {
             let mut pools: Vec<(f64, usize)> = Vec::new();
             for (value, weight) in point.iter().zip(root_weights(point.len())) {
                 let (mut sum, mut count) = (value / weight, 1);
-                while let Some(pool) = pools.pop_if(|pool| pool.0 / pool.1 as f64 > sum / count as f64) {
+                while let Some(pool) =
+                    pools.pop_if(|pool| pool.0 / pool.1 as f64 > sum / count as f64)
+                {
                     (sum, count) = (sum + pool.0, count + pool.1);
                 }
                 pools.push((sum, count));
             }
-            let means = pools.iter().flat_map(|&(sum, count)| std::iter::repeat_n(sum / count as f64, count));
+            let means = pools
+                .iter()
+                .flat_map(|&(sum, count)| std::iter::repeat_n(sum / count as f64, count));
             let weights = root_weights(point.len());
-            point.iter_mut().zip(means.zip(weights)).for_each(|(value, (mean, weight))| *value = mean * weight);
+            point
+                .iter_mut()
+                .zip(means.zip(weights))
+                .for_each(|(value, (mean, weight))| *value = mean * weight);
             pools.len() < point.len()
         })
     }

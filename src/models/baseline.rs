@@ -27,23 +27,42 @@ impl Baseline {
     pub(super) fn fit(spec: &Spec, training: &Panel, task: &Task) -> Result<Fit> {
         let baseline = Self::new(spec, training, task)?;
         // A rule with nothing fitted is out of sample on every row.
-        let share = if matches!(baseline, Self::Drift(_) | Self::Mean(_)) { HOLDOUT } else { 0.0 };
-        let holdout = Holdout::new(training, task.horizon, share, |series| baseline.first_origin(training, series));
-        let tried = if share > 0.0 { &holdout.late } else { &holdout.early };
+        let share = if matches!(baseline, Self::Drift(_) | Self::Mean(_)) {
+            HOLDOUT
+        } else {
+            0.0
+        };
+        let holdout = Holdout::new(training, task.horizon, share, |series| {
+            baseline.first_origin(training, series)
+        });
+        let tried = if share > 0.0 {
+            &holdout.late
+        } else {
+            &holdout.early
+        };
         let early = Predictor::Baseline(Self::new(spec, &holdout.early_rows(training), task)?);
-        Ok(Fit { predictor: Predictor::Baseline(baseline), ..Fit::tried_on(early, training, tried, task)? })
+        Ok(Fit {
+            predictor: Predictor::Baseline(baseline),
+            ..Fit::tried_on(early, training, tried, task)?
+        })
     }
 
     fn new(spec: &Spec, training: &Panel, task: &Task) -> Result<Self> {
         let by_series = |figure: fn(&[f64]) -> f64| {
             let known = training.series.iter().filter(|series| series.len() > 0);
-            known.map(|series| (series.name.to_string(), figure(series.target()))).collect()
+            known
+                .map(|series| (series.name.to_string(), figure(series.target())))
+                .collect()
         };
         Ok(match spec {
             Spec::LastClose => Self::LastClose,
             Spec::SeasonalNaive { season } => {
-                let season = season.or(task.season).or_else(|| find_season(training, None));
-                Self::Seasonal(season.context("the training rows show no season\nhelp: set `data.season`")?)
+                let season = season
+                    .or(task.season)
+                    .or_else(|| find_season(training, None));
+                Self::Seasonal(
+                    season.context("the training rows show no season\nhelp: set `data.season`")?,
+                )
             }
             Spec::Drift => Self::Drift(by_series(|values| {
                 (values[values.len() - 1] - values[0]) / (values.len() - 1).max(1) as f64
@@ -63,10 +82,22 @@ impl Baseline {
         }
     }
 
-    pub(super) fn forecast(&self, panel: &Panel, origins: &[Origin], horizon: usize) -> Result<Vec<f64>> {
-        let column = if matches!(self, Self::LastClose) { panel.position("close")? } else { 0 };
+    pub(super) fn forecast(
+        &self,
+        panel: &Panel,
+        origins: &[Origin],
+        horizon: usize,
+    ) -> Result<Vec<f64>> {
+        let column = if matches!(self, Self::LastClose) {
+            panel.position("close")?
+        } else {
+            0
+        };
         let at = |&Origin { series, row }: &Origin| {
-            let (name, values) = (&*panel.series[series].name, panel.series[series].column(column));
+            let (name, values) = (
+                &*panel.series[series].name,
+                panel.series[series].column(column),
+            );
             (0..horizon).map(move |step| match self {
                 Self::Naive | Self::LastClose => values[row],
                 Self::Seasonal(season) => values[row + 1 + step % season - season],

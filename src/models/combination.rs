@@ -33,16 +33,32 @@ pub(super) struct Member {
 impl Combination {
     /// `fitted` are the members on all training rows. To weigh them, each is fitted again without
     /// the last rows, so that not even its early stopping has seen those.
-    pub(super) fn fit(specs: &[(String, Spec)], fitted: Vec<Predictor>, training: &Panel, task: &Task) -> Result<Fit> {
+    pub(super) fn fit(
+        specs: &[(String, Spec)],
+        fitted: Vec<Predictor>,
+        training: &Panel,
+        task: &Task,
+    ) -> Result<Fit> {
         let with = |predictors: Vec<Predictor>, weights: &[f64]| {
             let members = specs.iter().zip(predictors).zip(weights);
-            let members =
-                members.map(|(((name, _), predictor), &weight)| Member { name: name.clone(), weight, predictor });
-            Self { members: members.collect() }
+            let members = members.map(|(((name, _), predictor), &weight)| Member {
+                name: name.clone(),
+                weight,
+                predictor,
+            });
+            Self {
+                members: members.collect(),
+            }
         };
         let first_origin = |series| latest_start(fitted.iter(), training, series);
         let holdout = Holdout::new(training, task.horizon, COMPARED, first_origin);
-        let (early_rows, quiet) = (holdout.early_rows(training), Task { observer: &Silent, ..*task });
+        let (early_rows, quiet) = (
+            holdout.early_rows(training),
+            Task {
+                observer: &Silent,
+                ..*task
+            },
+        );
         let refit = |(name, spec): &(String, Spec)| {
             let fit = Predictor::fit(spec, &early_rows, &quiet)
                 .with_context(|| format!("member `{name}`, without its last rows"))?;
@@ -52,7 +68,8 @@ impl Combination {
         let early = early.into_iter().collect::<Result<Vec<_>>>()?;
         let mut origins = latest(&holdout.late, MOST_ORIGINS);
         origins.retain(|origin| {
-            latest_start(early.iter(), training, origin.series).is_some_and(|first| first <= origin.row)
+            latest_start(early.iter(), training, origin.series)
+                .is_some_and(|first| first <= origin.row)
         });
         ensure!(
             !origins.is_empty(),
@@ -61,24 +78,47 @@ impl Combination {
 
         // Errors count relative to the volatility of their time, so that one crash does not decide.
         let volatility = Volatility::fit(training, task);
-        let units: Vec<f64> =
-            origins.iter().map(|origin| inverse(volatility.at(&training.series[origin.series], origin.row))).collect();
+        let units: Vec<f64> = origins
+            .iter()
+            .map(|origin| inverse(volatility.at(&training.series[origin.series], origin.row)))
+            .collect();
         let mut errors = Vec::new();
         for member in &early {
             let forecasts = member.forecast(training, &origins, task.horizon, None)?;
-            for ((origin, unit), forecasts) in origins.iter().zip(&units).zip(forecasts.chunks(task.horizon)) {
+            for ((origin, unit), forecasts) in origins
+                .iter()
+                .zip(&units)
+                .zip(forecasts.chunks(task.horizon))
+            {
                 let outcomes = &training.series[origin.series].target()[origin.row + 1..];
-                errors.extend(forecasts.iter().zip(outcomes).map(|(forecast, outcome)| (forecast - outcome) * unit));
+                errors.extend(
+                    forecasts
+                        .iter()
+                        .zip(outcomes)
+                        .map(|(forecast, outcome)| (forecast - outcome) * unit),
+                );
             }
         }
         let errors = DMatrix::from_vec(errors.len() / early.len(), early.len(), errors);
         let weights = simplex_weights(&errors.tr_mul(&errors));
-        let trial = Fit::tried_on(Predictor::Combination(with(early, &weights)), training, &origins, task)?;
-        Ok(Fit { predictor: Predictor::Combination(with(fitted, &weights)), ..trial })
+        let trial = Fit::tried_on(
+            Predictor::Combination(with(early, &weights)),
+            training,
+            &origins,
+            task,
+        )?;
+        Ok(Fit {
+            predictor: Predictor::Combination(with(fitted, &weights)),
+            ..trial
+        })
     }
 
     pub(super) fn first_origin(&self, panel: &Panel, series: usize) -> Option<usize> {
-        latest_start(self.members.iter().map(|member| &member.predictor), panel, series)
+        latest_start(
+            self.members.iter().map(|member| &member.predictor),
+            panel,
+            series,
+        )
     }
 
     pub(super) fn forecast(
@@ -90,15 +130,23 @@ impl Combination {
     ) -> Result<Vec<f64>> {
         let mut average = vec![0.0; origins.len() * horizon];
         for member in self.members.iter().filter(|member| member.weight > 0.0) {
-            let forecasts = member.predictor.forecast(panel, origins, horizon, shuffle)?;
-            average.iter_mut().zip(forecasts).for_each(|(sum, forecast)| *sum += member.weight * forecast);
+            let forecasts = member
+                .predictor
+                .forecast(panel, origins, horizon, shuffle)?;
+            average
+                .iter_mut()
+                .zip(forecasts)
+                .for_each(|(sum, forecast)| *sum += member.weight * forecast);
         }
         Ok(average)
     }
 
     pub(super) fn describe(&self) -> String {
-        let terms: Vec<String> =
-            self.members.iter().map(|member| format!("{:.2} × {}", member.weight, member.name)).collect();
+        let terms: Vec<String> = self
+            .members
+            .iter()
+            .map(|member| format!("{:.2} × {}", member.weight, member.name))
+            .collect();
         terms.join(" + ")
     }
 }
@@ -108,5 +156,7 @@ fn latest_start<'a>(
     panel: &Panel,
     series: usize,
 ) -> Option<usize> {
-    predictors.try_fold(0, |latest, predictor| Some(predictor.first_origin(panel, series)?.max(latest)))
+    predictors.try_fold(0, |latest, predictor| {
+        Some(predictor.first_origin(panel, series)?.max(latest))
+    })
 }

@@ -42,30 +42,46 @@ impl<'a> Cutter<'a> {
         let mut spans = vec![(usize::MAX, 0); panel.series.len()];
         for origin in origins {
             let (start, end) = &mut spans[origin.series];
-            (*start, *end) = ((*start).min(origin.row + 1 - windows.window), (*end).max(origin.row + 1));
+            (*start, *end) = (
+                (*start).min(origin.row + 1 - windows.window),
+                (*end).max(origin.row + 1),
+            );
         }
-        let prepared = panel.series.par_iter().zip(spans).map(|(series, (start, end))| {
-            let scales = windows.scales.get(&*series.name).filter(|_| start < end)?;
-            let warped =
-                |column, scale: &Scale, end| series.column(column)[start..end].iter().map(|&v| scale.warp(v)).collect();
-            Some(Prepared {
-                features: columns
-                    .iter()
-                    .zip(&scales.features)
-                    .map(|(&column, scale)| warped(column, scale, end))
-                    .collect(),
-                anchor: warped(anchor, &scales.target, end),
-                outcomes: warped(0, &scales.target, series.len().min(end + windows.horizon)),
-                raw_anchor: &series.column(anchor)[start..end],
-                start,
-                scales,
-            })
-        });
-        Ok(Self { windows, series: prepared.collect() })
+        let prepared = panel
+            .series
+            .par_iter()
+            .zip(spans)
+            .map(|(series, (start, end))| {
+                let scales = windows.scales.get(&*series.name).filter(|_| start < end)?;
+                let warped = |column, scale: &Scale, end| {
+                    series.column(column)[start..end]
+                        .iter()
+                        .map(|&v| scale.warp(v))
+                        .collect()
+                };
+                Some(Prepared {
+                    features: columns
+                        .iter()
+                        .zip(&scales.features)
+                        .map(|(&column, scale)| warped(column, scale, end))
+                        .collect(),
+                    anchor: warped(anchor, &scales.target, end),
+                    outcomes: warped(0, &scales.target, series.len().min(end + windows.horizon)),
+                    raw_anchor: &series.column(anchor)[start..end],
+                    start,
+                    scales,
+                })
+            });
+        Ok(Self {
+            windows,
+            series: prepared.collect(),
+        })
     }
 
     fn rows(&self, origin: Origin) -> (&Prepared<'a>, std::ops::Range<usize>) {
-        let series = self.series[origin.series].as_ref().expect("the cutter was prepared for its origins");
+        let series = self.series[origin.series]
+            .as_ref()
+            .expect("the cutter was prepared for its origins");
         let end = origin.row + 1 - series.start;
         (series, end - self.windows.window..end)
     }
@@ -75,14 +91,25 @@ impl<'a> Cutter<'a> {
         let (channels, mut channel) = (self.windows.channels(), 0);
         for (feature, &(_, treatment)) in self.windows.features.iter().enumerate() {
             let (series, rows) = self.rows(origin_of(feature));
-            let (values, scale) = (&series.features[feature][rows.clone()], &series.scales.features[feature]);
-            let slots = inputs.chunks_exact_mut(channels).map(|row| &mut row[channel..]);
+            let (values, scale) = (
+                &series.features[feature][rows.clone()],
+                &series.scales.features[feature],
+            );
+            let slots = inputs
+                .chunks_exact_mut(channels)
+                .map(|row| &mut row[channel..]);
             match treatment {
                 Treatment::FromAnchor | Treatment::Change => {
-                    let base = if treatment == Treatment::Change { values } else { &series.anchor[rows] };
+                    let base = if treatment == Treatment::Change {
+                        values
+                    } else {
+                        &series.anchor[rows]
+                    };
                     let (previous, factor) = (base[..1].iter().chain(base), inverse(scale.spread));
                     for (slot, (value, previous)) in slots.zip(values.iter().zip(previous)) {
-                        slot[0] = ((value - previous) * factor).clamp(-LARGEST_CHANGE, LARGEST_CHANGE) as f32;
+                        slot[0] = ((value - previous) * factor)
+                            .clamp(-LARGEST_CHANGE, LARGEST_CHANGE)
+                            as f32;
                     }
                 }
                 Treatment::Cycle => {
@@ -93,7 +120,9 @@ impl<'a> Cutter<'a> {
                 Treatment::Window | Treatment::Volume | Treatment::Fixed => {
                     let (centre, spread) = level(treatment, scale, values);
                     let factor = inverse(spread);
-                    slots.zip(values).for_each(|(slot, value)| slot[0] = ((value - centre) * factor) as f32);
+                    slots
+                        .zip(values)
+                        .for_each(|(slot, value)| slot[0] = ((value - centre) * factor) as f32);
                 }
             }
             channel += treatment.channels();
@@ -103,7 +132,9 @@ impl<'a> Cutter<'a> {
     /// What outputs at `origin` are measured from, and in what unit at each step.
     fn frame(&self, origin: Origin) -> (f64, impl Fn(usize) -> f64) {
         let (series, rows) = self.rows(origin);
-        let SeriesScales { target, first_step, .. } = series.scales;
+        let SeriesScales {
+            target, first_step, ..
+        } = series.scales;
         let ((centre, spread), growth) = match self.windows.scaling {
             Scaling::Relative => ((series.anchor[rows.end - 1], *first_step), target.spread),
             Scaling::Window => (level(Treatment::Window, target, &series.anchor[rows]), 0.0),
@@ -111,7 +142,11 @@ impl<'a> Cutter<'a> {
         };
         // A wandering series' variance grows in step with the horizon.
         (centre, move |step| {
-            if growth > 0.0 && step > 0 { (spread * spread + step as f64 * growth * growth).sqrt() } else { spread }
+            if growth > 0.0 && step > 0 {
+                (spread * spread + step as f64 * growth * growth).sqrt()
+            } else {
+                spread
+            }
         })
     }
 
@@ -120,8 +155,11 @@ impl<'a> Cutter<'a> {
         for (step, (forecast, &output)) in forecasts.iter_mut().zip(outputs).enumerate() {
             let change = f64::from(output) * unit(step);
             let stays = change == 0.0 && self.windows.scaling == Scaling::Relative;
-            *forecast =
-                if stays { series.raw_anchor[rows.end - 1] } else { series.scales.target.unwarp(centre + change) };
+            *forecast = if stays {
+                series.raw_anchor[rows.end - 1]
+            } else {
+                series.scales.target.unwarp(centre + change)
+            };
         }
     }
 
@@ -129,14 +167,23 @@ impl<'a> Cutter<'a> {
     /// flat window's would count as much as a lively one's.
     fn weight(&self, origin: Origin, unit: f64) -> f64 {
         match self.windows.scaling {
-            Scaling::Window => unit * inverse(self.rows(origin).0.scales.first_step.max(unit / 100.0)),
+            Scaling::Window => {
+                unit * inverse(self.rows(origin).0.scales.first_step.max(unit / 100.0))
+            }
             _ => 1.0,
         }
     }
 
     pub(super) fn examples<'b>(&'b self, origins: &'b [Origin]) -> WindowExamples<'b, 'a> {
-        let typical = mean(spread_sample(origins, 1_000).map(|&origin| self.weight(origin, self.frame(origin).1(0))));
-        WindowExamples { cutter: self, origins, weight_factor: inverse(typical) }
+        let typical = mean(
+            spread_sample(origins, 1_000)
+                .map(|&origin| self.weight(origin, self.frame(origin).1(0))),
+        );
+        WindowExamples {
+            cutter: self,
+            origins,
+            weight_factor: inverse(typical),
+        }
     }
 }
 
@@ -165,8 +212,13 @@ impl Examples for WindowExamples<'_, '_> {
     fn fill(&self, index: usize, inputs: &mut [f32], targets: &mut [f32]) -> f32 {
         let origin = self.origins[index];
         self.cutter.fill(|_| origin, inputs);
-        let ((series, rows), (centre, unit)) = (self.cutter.rows(origin), self.cutter.frame(origin));
-        for (step, (target, outcome)) in targets.iter_mut().zip(&series.outcomes[rows.end..]).enumerate() {
+        let ((series, rows), (centre, unit)) =
+            (self.cutter.rows(origin), self.cutter.frame(origin));
+        for (step, (target, outcome)) in targets
+            .iter_mut()
+            .zip(&series.outcomes[rows.end..])
+            .enumerate()
+        {
             *target = ((outcome - centre) * inverse(unit(step))) as f32;
         }
         (self.cutter.weight(origin, unit(0)) * self.weight_factor) as f32

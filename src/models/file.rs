@@ -32,13 +32,25 @@ impl Model {
         self.predictor.export("", &mut tensors);
         let raw: Vec<Vec<u8>> = tensors
             .values()
-            .map(|tensor| tensor.values.iter().flat_map(|value| value.to_le_bytes()).collect())
+            .map(|tensor| {
+                tensor
+                    .values
+                    .iter()
+                    .flat_map(|value| value.to_le_bytes())
+                    .collect()
+            })
             .collect();
-        let views = tensors
-            .iter()
-            .zip(&raw)
-            .map(|((name, tensor), raw)| Ok((name, TensorView::new(Dtype::F32, tensor.shape.clone(), raw)?)));
-        let envelope = Envelope { format_version: FORMAT_VERSION, checksum: BLANK.to_owned(), model: self };
+        let views = tensors.iter().zip(&raw).map(|((name, tensor), raw)| {
+            Ok((
+                name,
+                TensorView::new(Dtype::F32, tensor.shape.clone(), raw)?,
+            ))
+        });
+        let envelope = Envelope {
+            format_version: FORMAT_VERSION,
+            checksum: BLANK.to_owned(),
+            model: self,
+        };
         let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)]);
         let mut bytes = safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(metadata))?;
         let checksum = Digest::of(&bytes);
@@ -47,27 +59,50 @@ impl Model {
     }
 
     pub(crate) fn from_bytes(mut bytes: Vec<u8>) -> Result<Self> {
-        let (_, header) = SafeTensors::read_metadata(&bytes).ok().context("the file is truncated or damaged")?;
+        let (_, header) = SafeTensors::read_metadata(&bytes)
+            .ok()
+            .context("the file is truncated or damaged")?;
         let json = header
             .metadata()
             .as_ref()
             .and_then(|metadata| metadata.get(KEY))
             .context("the file is damaged, or is not a model of this program")?;
-        let envelope: Envelope<serde::de::IgnoredAny> =
-            serde_json::from_str(json).ok().context("the file is damaged")?;
+        let envelope: Envelope<serde::de::IgnoredAny> = serde_json::from_str(json)
+            .ok()
+            .context("the file is damaged")?;
         ensure!(
             envelope.format_version <= FORMAT_VERSION,
             "the file has format version {}, newer than the version {FORMAT_VERSION} that this program reads; upgrade lstm-forecast",
             envelope.format_version
         );
-        let intact = replace(&mut bytes, &envelope.checksum, BLANK).is_ok() && Digest::of(&bytes) == envelope.checksum;
+        let intact = replace(&mut bytes, &envelope.checksum, BLANK).is_ok()
+            && Digest::of(&bytes) == envelope.checksum;
         ensure!(intact, "the file is damaged: its checksum does not match");
 
-        let mut model = serde_json::from_str::<Envelope<Self>>(json).context("its metadata cannot be read")?.model;
-        let tensors = SafeTensors::deserialize(&bytes)?.tensors().into_iter().map(|(name, view)| {
-            let values = view.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-            (name, NamedTensor { shape: view.shape().to_vec(), values })
-        });
+        let mut model = serde_json::from_str::<Envelope<Self>>(json)
+            .context("its metadata cannot be read")?
+            .model;
+        let tensors =
+            SafeTensors::deserialize(&bytes)?
+                .tensors()
+                .into_iter()
+                .map(|(name, view)| {
+                    let values = view
+                        .data()
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .copied()
+                        .map(f32::from_le_bytes)
+                        .collect();
+                    (
+                        name,
+                        NamedTensor {
+                            shape: view.shape().to_vec(),
+                            values,
+                        },
+                    )
+                });
         model.predictor.import("", &tensors.collect())?;
         Ok(model)
     }
@@ -75,7 +110,10 @@ impl Model {
 
 /// Overwrites the first `old` with `new`, which is as long.
 fn replace(bytes: &mut [u8], old: &str, new: &str) -> Result<()> {
-    let at = bytes.windows(new.len()).position(|window| window == old.as_bytes()).context("the checksum is missing")?;
+    let at = bytes
+        .windows(new.len())
+        .position(|window| window == old.as_bytes())
+        .context("the checksum is missing")?;
     bytes[at..at + new.len()].copy_from_slice(new.as_bytes());
     Ok(())
 }

@@ -29,24 +29,39 @@ pub(crate) fn fit_all<T: Send>(
     let finish = |index: Option<usize>, spec: &Spec, task: &Task, fit: Result<Fit>| match fit
         .and_then(|fit| Model::new(spec, fit, training, task))
     {
-        Ok(model) => (index.map(|index| (index, on_fit(index, Ok(&model)))), Some(model.predictor)),
+        Ok(model) => (
+            index.map(|index| (index, on_fit(index, Ok(&model)))),
+            Some(model.predictor),
+        ),
         Err(error) => (index.map(|index| (index, on_fit(index, Err(error)))), None),
     };
-    let first = simple.par_iter().with_max_len(1).map(|&(index, (name, spec))| {
-        let task = Task { name, ..*task };
-        finish(index, spec, &task, Predictor::fit(spec, training, &task))
-    });
-    let (mut results, predictors): (Vec<_>, Vec<_>) = first.unzip();
-    results.par_extend(combined.par_iter().with_max_len(1).map(|&(index, (name, spec))| {
-        let fitted = spec.members().iter().map(|(name, member)| {
-            let found = simple.iter().position(|(_, known)| known.1 == *member).and_then(|at| predictors[at].clone());
-            found.ok_or_else(|| anyhow!("its member `{name}` could not be fitted"))
+    let first = simple
+        .par_iter()
+        .with_max_len(1)
+        .map(|&(index, (name, spec))| {
+            let task = Task { name, ..*task };
+            finish(index, spec, &task, Predictor::fit(spec, training, &task))
         });
-        let task = Task { name, ..*task };
-        let fit =
-            fitted.collect::<Result<_>>().and_then(|fitted| Combination::fit(spec.members(), fitted, training, &task));
-        finish(index, spec, &task, fit).0
-    }));
+    let (mut results, predictors): (Vec<_>, Vec<_>) = first.unzip();
+    results.par_extend(
+        combined
+            .par_iter()
+            .with_max_len(1)
+            .map(|&(index, (name, spec))| {
+                let fitted = spec.members().iter().map(|(name, member)| {
+                    let found = simple
+                        .iter()
+                        .position(|(_, known)| known.1 == *member)
+                        .and_then(|at| predictors[at].clone());
+                    found.ok_or_else(|| anyhow!("its member `{name}` could not be fitted"))
+                });
+                let task = Task { name, ..*task };
+                let fit = fitted
+                    .collect::<Result<_>>()
+                    .and_then(|fitted| Combination::fit(spec.members(), fitted, training, &task));
+                finish(index, spec, &task, fit).0
+            }),
+    );
     let mut results: Vec<(usize, T)> = results.into_iter().flatten().collect();
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -38,7 +38,10 @@ impl Volatility {
         let lag = find_season(training, task.season).unwrap_or(1);
         let typical = training.series.iter().map(|series| {
             let recent = &series.target()[series.len().saturating_sub(POOL + lag)..];
-            (series.name.to_string(), mean_absolute_change(recent, lag).max(0.0))
+            (
+                series.name.to_string(),
+                mean_absolute_change(recent, lag).max(0.0),
+            )
         });
         // A series that mostly stands still has no volatility to follow: each move would look like a storm.
         let still = mean(
@@ -48,14 +51,23 @@ impl Volatility {
                 .flat_map(|series| changes(series.target(), lag))
                 .map(|change| f64::from(change == 0.0)),
         );
-        Self { lag, adaptivity: if still > 0.5 { 0.0 } else { 0.8 }, typical: typical.collect() }
+        Self {
+            lag,
+            adaptivity: if still > 0.5 { 0.0 } else { 0.8 },
+            typical: typical.collect(),
+        }
     }
 
     /// The typical change stands in for any recent rows that are missing.
     pub(super) fn at(&self, series: &Series, row: usize) -> f64 {
         let known = &series.target()[..=row];
         let (mut recent, mut weight) = (0.0, 1.0);
-        for (later, earlier) in known.iter().rev().zip(known.iter().rev().skip(self.lag)).take(RECENT_ROWS) {
+        for (later, earlier) in known
+            .iter()
+            .rev()
+            .zip(known.iter().rev().skip(self.lag))
+            .take(RECENT_ROWS)
+        {
             recent += weight * (1.0 - DECAY) * (later - earlier).abs();
             weight *= DECAY;
         }
@@ -73,7 +85,12 @@ pub(super) struct Calibration {
 
 /// An error relative to the volatility; `None` where a series that never moved did.
 fn score(error: f64, volatility: f64) -> Option<f32> {
-    Some(if error == 0.0 { 0.0 } else { (error.abs() / volatility) as f32 }).filter(|score| score.is_finite())
+    Some(if error == 0.0 {
+        0.0
+    } else {
+        (error.abs() / volatility) as f32
+    })
+    .filter(|score| score.is_finite())
 }
 
 impl Calibration {
@@ -82,7 +99,10 @@ impl Calibration {
         let mut scores = vec![Vec::new(); task.horizon];
         for (origin, forecasts) in spread_sample(held_out, POOL) {
             let series = &training.series[origin.series];
-            let (unit, outcomes) = (volatility.at(series, origin.row), &series.target()[origin.row + 1..]);
+            let (unit, outcomes) = (
+                volatility.at(series, origin.row),
+                &series.target()[origin.row + 1..],
+            );
             for ((scores, forecast), outcome) in scores.iter_mut().zip(forecasts).zip(outcomes) {
                 scores.extend(score(forecast - outcome, unit));
             }
@@ -98,15 +118,18 @@ impl Calibration {
     /// Each origin's rest on the stored errors and on those whose outcome it already knows.
     pub(super) fn radii(&self, series: &Series, first: usize, forecasts: &[f64]) -> Vec<Radii> {
         let horizon = self.scores.len();
-        let units: Vec<f64> =
-            (0..forecasts.len() / horizon).map(|index| self.volatility.at(series, first + index)).collect();
+        let units: Vec<f64> = (0..forecasts.len() / horizon)
+            .map(|index| self.volatility.at(series, first + index))
+            .collect();
         let mut radii = vec![Radii::default(); forecasts.len()];
         for (step, stored) in self.scores.iter().enumerate() {
             let mut pool = Pool::new(stored);
             for (index, unit) in units.iter().enumerate() {
                 if let Some(made) = index.checked_sub(step + 1)
-                    && let Some(score) =
-                        score(forecasts[made * horizon + step] - series.target()[first + index], units[made])
+                    && let Some(score) = score(
+                        forecasts[made * horizon + step] - series.target()[first + index],
+                        units[made],
+                    )
                 {
                     pool.push(score);
                 }
@@ -128,21 +151,28 @@ impl Pool {
     fn new(scores: &[f32]) -> Self {
         let mut sorted = scores.to_vec();
         sorted.sort_unstable_by(f32::total_cmp);
-        Self { by_age: scores.iter().copied().collect(), sorted }
+        Self {
+            by_age: scores.iter().copied().collect(),
+            sorted,
+        }
     }
 
     fn push(&mut self, score: f32) {
         if self.by_age.len() >= POOL
             && let Some(oldest) = self.by_age.pop_front()
         {
-            self.sorted.remove(self.sorted.partition_point(|&other| other < oldest));
+            self.sorted
+                .remove(self.sorted.partition_point(|&other| other < oldest));
         }
         self.by_age.push_back(score);
-        self.sorted.insert(self.sorted.partition_point(|&other| other < score), score);
+        self.sorted
+            .insert(self.sorted.partition_point(|&other| other < score), score);
     }
 
     /// The conformal quantile, which needs 4 scores at 80% and 19 at 95%.
     fn quantile(&self, level: usize) -> Option<f32> {
-        self.sorted.get(((self.sorted.len() + 1) * level).div_ceil(100) - 1).copied()
+        self.sorted
+            .get(((self.sorted.len() + 1) * level).div_ceil(100) - 1)
+            .copied()
     }
 }

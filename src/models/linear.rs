@@ -32,30 +32,62 @@ impl Linear {
             windows.len(),
             limits::LINEAR_INPUTS
         );
-        let (holdout, all) = (windows.holdout(training, HOLDOUT)?, windows.holdout(training, 0.0)?.early);
+        let (holdout, all) = (
+            windows.holdout(training, HOLDOUT)?,
+            windows.holdout(training, 0.0)?.early,
+        );
         let cutter = Cutter::new(&windows, training, all.iter())?;
         let early = Ridge::new(&windows, &cutter, &holdout.early);
-        let penalty = spec.penalty.unwrap_or_else(|| early.choose_penalty(&windows, &cutter, &holdout.late));
-        let with =
-            |ridge: Ridge| Predictor::Linear(Self { windows: windows.clone(), penalty, weights: ridge.solve(penalty) });
+        let penalty = spec
+            .penalty
+            .unwrap_or_else(|| early.choose_penalty(&windows, &cutter, &holdout.late));
+        let with = |ridge: Ridge| {
+            Predictor::Linear(Self {
+                windows: windows.clone(),
+                penalty,
+                weights: ridge.solve(penalty),
+            })
+        };
         let trial = Fit::tried_on(with(early), training, &holdout.late, task)?;
-        Ok(Fit { predictor: with(Ridge::new(&windows, &cutter, &all)), ..trial })
+        Ok(Fit {
+            predictor: with(Ridge::new(&windows, &cutter, &all)),
+            ..trial
+        })
     }
 
-    pub(super) fn forecast(&self, panel: &Panel, origins: &[Origin], shuffle: Option<&Shuffle>) -> Result<Vec<f64>> {
+    pub(super) fn forecast(
+        &self,
+        panel: &Panel,
+        origins: &[Origin],
+        shuffle: Option<&Shuffle>,
+    ) -> Result<Vec<f64>> {
         let len = self.windows.len();
-        let output =
-            |window: &[f32], row: &[f32]| row[len] + window.iter().zip(row).map(|(x, weight)| x * weight).sum::<f32>();
+        let output = |window: &[f32], row: &[f32]| {
+            row[len]
+                + window
+                    .iter()
+                    .zip(row)
+                    .map(|(x, weight)| x * weight)
+                    .sum::<f32>()
+        };
         self.windows.forecast(panel, origins, shuffle, |inputs| {
             inputs
                 .chunks(len)
-                .flat_map(|window| self.weights.chunks(len + 1).map(move |row| output(window, row)))
+                .flat_map(|window| {
+                    self.weights
+                        .chunks(len + 1)
+                        .map(move |row| output(window, row))
+                })
                 .collect()
         })
     }
 
     pub(super) fn describe(&self) -> String {
-        format!("ridge regression with penalty {:e}; {}", self.penalty, self.windows.describe())
+        format!(
+            "ridge regression with penalty {:e}; {}",
+            self.penalty,
+            self.windows.describe()
+        )
     }
 
     fn shape(&self) -> Vec<usize> {
@@ -63,13 +95,23 @@ impl Linear {
     }
 
     pub(super) fn export(&self, prefix: &str, tensors: &mut Tensors) {
-        tensors
-            .insert(format!("{prefix}coefficients"), NamedTensor { shape: self.shape(), values: self.weights.clone() });
+        tensors.insert(
+            format!("{prefix}coefficients"),
+            NamedTensor {
+                shape: self.shape(),
+                values: self.weights.clone(),
+            },
+        );
     }
 
     pub(super) fn import(&mut self, prefix: &str, tensors: &Tensors) -> Result<()> {
-        let tensor = tensors.get(&format!("{prefix}coefficients")).filter(|tensor| tensor.shape == self.shape());
-        self.weights = tensor.context("its coefficients are missing")?.values.clone();
+        let tensor = tensors
+            .get(&format!("{prefix}coefficients"))
+            .filter(|tensor| tensor.shape == self.shape());
+        self.weights = tensor
+            .context("its coefficients are missing")?
+            .values
+            .clone();
         Ok(())
     }
 }

@@ -53,9 +53,14 @@ impl Settings {
         let differs = |key: &str, value: &serde_json::Value| {
             theirs[key].to_string().to_lowercase() != value.to_string().to_lowercase()
         };
-        let keys =
-            ours.as_object().into_iter().flatten().filter(|(key, value)| *key != "features" && differs(key, value));
-        Ok(keys.map(|(key, _)| format!("`{}`", if key == "columns" { "features" } else { key })).collect())
+        let keys = ours
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, value)| *key != "features" && differs(key, value));
+        Ok(keys
+            .map(|(key, _)| format!("`{}`", if key == "columns" { "features" } else { key }))
+            .collect())
     }
 }
 
@@ -89,10 +94,19 @@ impl Model {
             let borrowed = baselines
                 .map(|fit| Calibration::fit(training, &fit.held_out, task))
                 .filter(|c| c.mean_score().is_finite());
-            calibration = borrowed.min_by(|a, b| a.mean_score().total_cmp(&b.mean_score())).unwrap_or(calibration);
+            calibration = borrowed
+                .min_by(|a, b| a.mean_score().total_cmp(&b.mean_score()))
+                .unwrap_or(calibration);
         }
         let settings = Settings::new(spec, training, task)?;
-        let seen = training.with_series(training.series.iter().filter(|series| series.len() > 0).cloned().collect());
+        let seen = training.with_series(
+            training
+                .series
+                .iter()
+                .filter(|series| series.len() > 0)
+                .cloned()
+                .collect(),
+        );
         Ok(Self {
             trained_until: seen
                 .series
@@ -118,9 +132,11 @@ impl Model {
     /// A combination's weights by member.
     pub(crate) fn weights(&self) -> IndexMap<String, f64> {
         match &self.predictor {
-            Predictor::Combination(combination) => {
-                combination.members.iter().map(|m| (m.name.clone(), m.weight)).collect()
-            }
+            Predictor::Combination(combination) => combination
+                .members
+                .iter()
+                .map(|m| (m.name.clone(), m.weight))
+                .collect(),
             _ => IndexMap::new(),
         }
     }
@@ -132,13 +148,19 @@ impl Model {
     /// How many of a series' rows the model was trained on.
     pub(crate) fn rows_seen(&self, panel: &Panel, series: usize) -> usize {
         let series = &panel.series[series];
-        self.trained_until.get(&*series.name).map_or(0, |&last| series.rows_until(last))
+        self.trained_until
+            .get(&*series.name)
+            .map_or(0, |&last| series.rows_until(last))
     }
 
     /// Fails with the cause if the settings, or the rows that the model trained on, have changed.
     pub(crate) fn ensure_fresh(&self, settings: &Settings, panel: &Panel) -> Result<()> {
         let changed = self.settings.changed_keys(settings)?;
-        ensure!(changed.is_empty(), "it is stale: {} changed since it was trained", list(changed, 4));
+        ensure!(
+            changed.is_empty(),
+            "it is stale: {} changed since it was trained",
+            list(changed, 4)
+        );
         let mut seen = panel.slice(|series| 0..self.rows_seen(panel, series));
         seen.series.retain(|series| series.len() > 0);
         ensure!(
@@ -151,11 +173,18 @@ impl Model {
     /// Fails with the cause if `panel` is not the kind of data that the model was trained on.
     pub(crate) fn ensure_fits(&self, panel: &Panel) -> Result<()> {
         let (own, target) = (&self.settings.target, panel.columns[0].name());
-        ensure!(plain(own) == plain(target), "it forecasts `{own}`, but the target is now `{target}`");
+        ensure!(
+            plain(own) == plain(target),
+            "it forecasts `{own}`, but the target is now `{target}`"
+        );
         panel.positions(&self.settings.columns)?;
         // A few daily rows around a holiday can look two or three days apart.
-        let (rows, ratio) = (panel.median_len(), panel.spacing.ticks() as f64 / self.spacing.ticks() as f64);
-        let holiday = rows <= 10 && self.spacing.ticks() == crate::data::DAY && (1.0..7.0).contains(&ratio);
+        let (rows, ratio) = (
+            panel.median_len(),
+            panel.spacing.ticks() as f64 / self.spacing.ticks() as f64,
+        );
+        let holiday =
+            rows <= 10 && self.spacing.ticks() == crate::data::DAY && (1.0..7.0).contains(&ratio);
         ensure!(
             panel.spacing == self.spacing || rows < 2 || holiday,
             "it was trained on rows {} apart, but these are {} apart",
@@ -171,31 +200,51 @@ impl Model {
     }
 
     /// Forecasts from each series' `rows`; `None` for a series with none, or too short a history.
-    pub(crate) fn forecast(&self, panel: &Panel, rows: &[Range<usize>]) -> Result<Vec<Option<Forecasts>>> {
+    pub(crate) fn forecast(
+        &self,
+        panel: &Panel,
+        rows: &[Range<usize>],
+    ) -> Result<Vec<Option<Forecasts>>> {
         let horizon = self.settings.horizon;
         // Origins since training are replayed, so that their outcomes update the intervals.
-        let replayed = rows.iter().enumerate().map(|(series, rows)| match self.first_origin(panel, series) {
-            Some(first) if first <= rows.start && !rows.is_empty() => {
-                let unseen = self.rows_seen(panel, series).saturating_sub(1);
-                unseen.max(first).max(rows.start.saturating_sub(POOL + horizon)).min(rows.start)..rows.end
-            }
-            _ => 0..0,
-        });
+        let replayed =
+            rows.iter()
+                .enumerate()
+                .map(|(series, rows)| match self.first_origin(panel, series) {
+                    Some(first) if first <= rows.start && !rows.is_empty() => {
+                        let unseen = self.rows_seen(panel, series).saturating_sub(1);
+                        unseen
+                            .max(first)
+                            .max(rows.start.saturating_sub(POOL + horizon))
+                            .min(rows.start)..rows.end
+                    }
+                    _ => 0..0,
+                });
         let replayed: Vec<Range<usize>> = replayed.collect();
-        let values = self.predictor.forecast(panel, &origins(replayed.clone()), horizon, None)?;
+        let values = self
+            .predictor
+            .forecast(panel, &origins(replayed.clone()), horizon, None)?;
         if values.iter().any(|value| !value.is_finite()) {
             bail!(
                 "its forecasts are NaN or infinite\nhelp: look for extreme values in the data, or lower `learning_rate`"
             );
         }
         let mut rest = &values[..];
-        let each: Vec<&[f64]> =
-            replayed.iter().map(|rows| rest.split_off(..rows.len() * horizon).unwrap_or_default()).collect();
+        let each: Vec<&[f64]> = replayed
+            .iter()
+            .map(|rows| rest.split_off(..rows.len() * horizon).unwrap_or_default())
+            .collect();
         let forecasts = each.into_par_iter().enumerate().map(|(series, values)| {
             let (first, wanted) = (replayed[series].start, rows[series].start);
             let skipped = (!values.is_empty()).then(|| (wanted - first) * horizon)?;
-            let radii = self.calibration.radii(&panel.series[series], first, values).split_off(skipped);
-            Some(Forecasts { values: values[skipped..].to_vec(), radii })
+            let radii = self
+                .calibration
+                .radii(&panel.series[series], first, values)
+                .split_off(skipped);
+            Some(Forecasts {
+                values: values[skipped..].to_vec(),
+                radii,
+            })
         });
         Ok(forecasts.collect())
     }

@@ -13,13 +13,19 @@ pub(crate) struct Origin {
 }
 
 pub(super) fn origins(rows: impl IntoIterator<Item = Range<usize>>) -> Vec<Origin> {
-    rows.into_iter().enumerate().flat_map(|(series, rows)| rows.map(move |row| Origin { series, row })).collect()
+    rows.into_iter()
+        .enumerate()
+        .flat_map(|(series, rows)| rows.map(move |row| Origin { series, row }))
+        .collect()
 }
 
 /// At most `most` of `origins`, from each series' latest.
 pub(super) fn latest(origins: &[Origin], most: usize) -> Vec<Origin> {
     let by_series = origins.chunk_by(|a, b| a.series == b.series);
-    let recent: Vec<Origin> = by_series.flat_map(|own| &own[own.len().saturating_sub(most)..]).copied().collect();
+    let recent: Vec<Origin> = by_series
+        .flat_map(|own| &own[own.len().saturating_sub(most)..])
+        .copied()
+        .collect();
     spread_sample(&recent, most).copied().collect()
 }
 
@@ -44,13 +50,27 @@ impl Holdout {
         for (index, series) in training.series.iter().enumerate() {
             let (rows, first) = (series.len(), first_origin(index).unwrap_or(series.len()));
             let spare = rows.saturating_sub(first + 1 + horizon);
-            let wanted = ((share * rows.saturating_sub(first) as f64).round() as usize).max(horizon).min(spare);
-            let cut = if share > 0.0 && wanted >= horizon { rows - wanted } else { rows };
+            let wanted = ((share * rows.saturating_sub(first) as f64).round() as usize)
+                .max(horizon)
+                .min(spare);
+            let cut = if share > 0.0 && wanted >= horizon {
+                rows - wanted
+            } else {
+                rows
+            };
             cuts.push(cut);
             early.push(first..cut.saturating_sub(horizon));
-            late.push(if cut < rows { cut - 1..rows - horizon } else { 0..0 });
+            late.push(if cut < rows {
+                cut - 1..rows - horizon
+            } else {
+                0..0
+            });
         }
-        Self { cuts, early: origins(early), late: origins(late) }
+        Self {
+            cuts,
+            early: origins(early),
+            late: origins(late),
+        }
     }
 
     pub(super) fn early_rows(&self, training: &Panel) -> Panel {

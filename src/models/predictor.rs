@@ -56,11 +56,22 @@ pub(super) struct Fit {
 }
 
 impl Fit {
-    pub(super) fn tried_on(predictor: Predictor, training: &Panel, origins: &[Origin], task: &Task) -> Result<Self> {
+    pub(super) fn tried_on(
+        predictor: Predictor,
+        training: &Panel,
+        origins: &[Origin],
+        task: &Task,
+    ) -> Result<Self> {
         let origins = latest(origins, POOL);
         let forecasts = predictor.forecast(training, &origins, task.horizon, None)?;
-        let held_out = origins.into_iter().zip(forecasts.chunks(task.horizon).map(<[f64]>::to_vec)).collect();
-        Ok(Self { predictor, held_out })
+        let held_out = origins
+            .into_iter()
+            .zip(forecasts.chunks(task.horizon).map(<[f64]>::to_vec))
+            .collect();
+        Ok(Self {
+            predictor,
+            held_out,
+        })
     }
 }
 
@@ -79,25 +90,45 @@ impl Predictor {
     }
 
     fn fit_each(spec: &Spec, training: &Panel, task: &Task) -> Result<Fit> {
-        let (progress, quiet) =
-            (task.observer.begin(task.name, training.series.len()), Task { observer: &Silent, ..*task });
+        let (progress, quiet) = (
+            task.observer.begin(task.name, training.series.len()),
+            Task {
+                observer: &Silent,
+                ..*task
+            },
+        );
         let least = spec.least_window(task.season).max(2) + spec.least_outcomes(task.horizon);
         let features = spec.features(training)?;
         let fit = |(index, series): (usize, &crate::data::Series)| {
             let fit = (series.len() >= series.first_complete(&features) + least)
                 .then(|| Self::fit(spec, &training.with_series(vec![series.clone()]), &quiet));
             progress.advance(1, None);
-            Some((index, fit?.map_err(|error| error.context(format!("series `{}`", series.name)))))
+            Some((
+                index,
+                fit?.map_err(|error| error.context(format!("series `{}`", series.name))),
+            ))
         };
-        let fits: Vec<_> = training.series.par_iter().enumerate().with_max_len(1).filter_map(fit).collect();
+        let fits: Vec<_> = training
+            .series
+            .par_iter()
+            .enumerate()
+            .with_max_len(1)
+            .filter_map(fit)
+            .collect();
         let (mut predictors, mut held_out) = (IndexMap::new(), Vec::new());
         for (series, fit) in fits {
             let fit = fit?;
             predictors.insert(training.series[series].name.to_string(), fit.predictor);
-            held_out
-                .extend(fit.held_out.into_iter().map(|(origin, forecasts)| (Origin { series, ..origin }, forecasts)));
+            held_out.extend(
+                fit.held_out
+                    .into_iter()
+                    .map(|(origin, forecasts)| (Origin { series, ..origin }, forecasts)),
+            );
         }
-        Ok(Fit { predictor: Self::Local(predictors), held_out })
+        Ok(Fit {
+            predictor: Self::Local(predictors),
+            held_out,
+        })
     }
 
     /// The earliest row of a series that can be forecast from; `None` for a series it never saw.
@@ -108,7 +139,9 @@ impl Predictor {
                 windows.first_origin(panel, series)
             }
             Self::Combination(combination) => combination.first_origin(panel, series),
-            Self::Local(each) => each.get(&*panel.series[series].name)?.first_origin(panel, series),
+            Self::Local(each) => each
+                .get(&*panel.series[series].name)?
+                .first_origin(panel, series),
         }
     }
 
@@ -124,15 +157,32 @@ impl Predictor {
             Self::Baseline(baseline) => baseline.forecast(panel, origins, horizon),
             Self::Linear(linear) => linear.forecast(panel, origins, shuffle),
             Self::Lstm(lstm) => lstm.forecast(panel, origins, shuffle),
-            Self::Combination(combination) => combination.forecast(panel, origins, horizon, shuffle),
+            Self::Combination(combination) => {
+                combination.forecast(panel, origins, horizon, shuffle)
+            }
             Self::Local(each) => {
                 let mut forecasts = Vec::new();
                 for own in origins.chunk_by(|a, b| a.series == b.series) {
                     let series = &panel.series[own[0].series];
-                    let own: Vec<Origin> = own.iter().map(|origin| Origin { series: 0, ..*origin }).collect();
+                    let own: Vec<Origin> = own
+                        .iter()
+                        .map(|origin| Origin {
+                            series: 0,
+                            ..*origin
+                        })
+                        .collect();
                     // A local model knows no other series' scale, so its donors are its own origins.
-                    let donors: Vec<Origin> = own.iter().cycle().skip(own.len() / 2).take(own.len()).copied().collect();
-                    let shuffle = shuffle.map(|shuffle| Shuffle { column: shuffle.column, donors: &donors });
+                    let donors: Vec<Origin> = own
+                        .iter()
+                        .cycle()
+                        .skip(own.len() / 2)
+                        .take(own.len())
+                        .copied()
+                        .collect();
+                    let shuffle = shuffle.map(|shuffle| Shuffle {
+                        column: shuffle.column,
+                        donors: &donors,
+                    });
                     forecasts.extend(each[&*series.name].forecast(
                         &panel.with_series(vec![series.clone()]),
                         &own,
@@ -153,8 +203,14 @@ impl Predictor {
             Self::Lstm(lstm) => lstm.describe(),
             Self::Combination(combination) => combination.describe(),
             Self::Local(each) => {
-                let first = each.first().map(|(name, predictor)| format!("; that of {name}: {}", predictor.describe()));
-                format!("{}, one a series{}", count(each.len(), "model"), first.unwrap_or_default())
+                let first = each
+                    .first()
+                    .map(|(name, predictor)| format!("; that of {name}: {}", predictor.describe()));
+                format!(
+                    "{}, one a series{}",
+                    count(each.len(), "model"),
+                    first.unwrap_or_default()
+                )
             }
         }
     }
@@ -174,9 +230,11 @@ impl Predictor {
             Self::Linear(linear) => linear.export(prefix, tensors),
             Self::Lstm(lstm) => lstm.export(prefix, tensors),
             Self::Combination(Combination { members }) => {
-                members
-                    .iter()
-                    .for_each(|member| member.predictor.export(&format!("{prefix}members.{}.", member.name), tensors));
+                members.iter().for_each(|member| {
+                    member
+                        .predictor
+                        .export(&format!("{prefix}members.{}.", member.name), tensors)
+                });
             }
             Self::Local(each) => each
                 .values()
@@ -190,13 +248,16 @@ impl Predictor {
             Self::Baseline(_) => Ok(()),
             Self::Linear(linear) => linear.import(prefix, tensors),
             Self::Lstm(lstm) => lstm.import(prefix, tensors),
-            Self::Combination(Combination { members }) => members
-                .iter_mut()
-                .try_for_each(|member| member.predictor.import(&format!("{prefix}members.{}.", member.name), tensors)),
-            Self::Local(each) => each
-                .values_mut()
-                .enumerate()
-                .try_for_each(|(index, own)| own.import(&format!("{prefix}series.{index}."), tensors)),
+            Self::Combination(Combination { members }) => {
+                members.iter_mut().try_for_each(|member| {
+                    member
+                        .predictor
+                        .import(&format!("{prefix}members.{}.", member.name), tensors)
+                })
+            }
+            Self::Local(each) => each.values_mut().enumerate().try_for_each(|(index, own)| {
+                own.import(&format!("{prefix}series.{index}."), tensors)
+            }),
         }
     }
 }

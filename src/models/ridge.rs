@@ -24,7 +24,11 @@ impl Design {
         let (mut window, mut outcomes) = (vec![1.0; windows.len() + 1], vec![0.0; windows.horizon]);
         let (mut inputs, mut targets, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         for index in range {
-            weights.push(f64::from(examples.fill(index, &mut window[..windows.len()], &mut outcomes)));
+            weights.push(f64::from(examples.fill(
+                index,
+                &mut window[..windows.len()],
+                &mut outcomes,
+            )));
             inputs.extend(window.iter().copied().map(f64::from));
             targets.extend(outcomes.iter().copied().map(f64::from));
         }
@@ -45,10 +49,17 @@ pub(super) struct Ridge {
 impl Ridge {
     pub(super) fn new(windows: &Windows, cutter: &Cutter, origins: &[Origin]) -> Self {
         let size = windows.len() + 1;
-        let origins: Vec<Origin> =
-            spread_sample(origins, (BUDGET / (size * (size + windows.horizon))).max(4 * size)).copied().collect();
+        let origins: Vec<Origin> = spread_sample(
+            origins,
+            (BUDGET / (size * (size + windows.horizon))).max(4 * size),
+        )
+        .copied()
+        .collect();
         let examples = cutter.examples(&origins);
-        let (mut gram, mut cross) = (DMatrix::zeros(size, size), DMatrix::zeros(size, windows.horizon));
+        let (mut gram, mut cross) = (
+            DMatrix::zeros(size, size),
+            DMatrix::zeros(size, windows.horizon),
+        );
         for start in (0..origins.len()).step_by(512) {
             let design = Design::new(windows, &examples, start..origins.len().min(start + 512));
             let mut weighted = design.inputs.clone();
@@ -68,18 +79,27 @@ impl Ridge {
     fn coefficients(&self, penalty: f64) -> DMatrix<f64> {
         let size = self.gram.nrows();
         let penalised = &self.gram + DMatrix::identity(size, size) * penalty.max(1e-12);
-        penalised
-            .cholesky()
-            .map_or_else(|| DMatrix::zeros(size, self.cross.ncols()), |factor| factor.solve(&self.cross))
+        penalised.cholesky().map_or_else(
+            || DMatrix::zeros(size, self.cross.ncols()),
+            |factor| factor.solve(&self.cross),
+        )
     }
 
     /// Weights `[output, input + intercept]`, row-major.
     pub(super) fn solve(&self, penalty: f64) -> Vec<f32> {
-        self.coefficients(penalty).iter().map(|&value| value as f32).collect()
+        self.coefficients(penalty)
+            .iter()
+            .map(|&value| value as f32)
+            .collect()
     }
 
     /// The penalty with the least absolute error at `held_out`; a light one if there are none.
-    pub(super) fn choose_penalty(&self, windows: &Windows, cutter: &Cutter, held_out: &[Origin]) -> f64 {
+    pub(super) fn choose_penalty(
+        &self,
+        windows: &Windows,
+        cutter: &Cutter,
+        held_out: &[Origin],
+    ) -> f64 {
         let sample: Vec<Origin> = spread_sample(held_out, 2_000).copied().collect();
         if sample.is_empty() {
             return 0.01;
@@ -87,10 +107,21 @@ impl Ridge {
         let design = Design::new(windows, &cutter.examples(&sample), 0..sample.len());
         let error = |penalty: f64| -> f64 {
             let errors = self.coefficients(penalty).transpose() * &design.inputs - &design.targets;
-            errors.column_iter().zip(&design.weights).map(|(errors, weight)| weight * errors.abs().sum()).sum()
+            errors
+                .column_iter()
+                .zip(&design.weights)
+                .map(|(errors, weight)| weight * errors.abs().sum())
+                .sum()
         };
         let penalties: Vec<f64> = (-7..=3).rev().map(|power| 10f64.powi(power)).collect();
-        let errors: Vec<f64> = penalties.par_iter().map(|&penalty| error(penalty)).collect();
-        penalties.into_iter().zip(errors).min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1.0, |best| best.0)
+        let errors: Vec<f64> = penalties
+            .par_iter()
+            .map(|&penalty| error(penalty))
+            .collect();
+        penalties
+            .into_iter()
+            .zip(errors)
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(1.0, |best| best.0)
     }
 }

@@ -33,7 +33,9 @@ impl Scaling {
     pub(super) fn choose(training: &Panel, season: Option<usize>) -> Self {
         match season {
             Some(_) => Self::Window,
-            None if training.columns[0].role.is_price() || mostly_wanders(training, 0) => Self::Relative,
+            None if training.columns[0].role.is_price() || mostly_wanders(training, 0) => {
+                Self::Relative
+            }
             None => Self::Standard,
         }
     }
@@ -64,7 +66,8 @@ impl Scaling {
 
 fn mostly_wanders(training: &Panel, column: usize) -> bool {
     let sample = spread_sample(&training.series, 20).filter(|series| series.len() > 0);
-    let votes = sample.map(|series| wanders(&series.column(column)[series.first_complete(&[column])..]));
+    let votes =
+        sample.map(|series| wanders(&series.column(column)[series.first_complete(&[column])..]));
     mean(votes.map(f64::from)) >= 0.5
 }
 
@@ -83,10 +86,15 @@ impl Scale {
         let least = values.iter().copied().fold(f64::INFINITY, f64::min);
         let log_floor = match treatment {
             Treatment::FromAnchor | Treatment::Change => (least > 0.0).then_some(least / 4.0),
-            Treatment::Volume => Some(mean(values.iter().copied()) / 10.0).filter(|floor| *floor > 0.0),
+            Treatment::Volume => {
+                Some(mean(values.iter().copied()) / 10.0).filter(|floor| *floor > 0.0)
+            }
             _ => None,
         };
-        let mut scale = Self { log_floor, ..Self::default() };
+        let mut scale = Self {
+            log_floor,
+            ..Self::default()
+        };
         let warped: Vec<f64> = values.iter().map(|&value| scale.warp(value)).collect();
         (scale.centre, scale.spread) = match (scaling, treatment) {
             (Scaling::DivideBy(divisor), _) => (0.0, divisor),

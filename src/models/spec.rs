@@ -90,7 +90,8 @@ impl Spec {
         if panel.columns[0].role == Role::Open && panel.with_role(Role::Close).is_some() {
             baselines.push(("last-close".to_owned(), Self::LastClose));
         }
-        baselines.extend(season.map(|_| ("seasonal-naive".to_owned(), Self::SeasonalNaive { season })));
+        baselines
+            .extend(season.map(|_| ("seasonal-naive".to_owned(), Self::SeasonalNaive { season })));
         baselines
     }
 
@@ -115,13 +116,24 @@ impl Spec {
 
     /// The features that the config names.
     pub(crate) fn named_features(&self) -> Vec<String> {
-        let own = self.inputs().and_then(|inputs| inputs.features.clone()).unwrap_or_default();
-        own.into_iter().chain(self.members().iter().flat_map(|(_, member)| member.named_features())).collect()
+        let own = self
+            .inputs()
+            .and_then(|inputs| inputs.features.clone())
+            .unwrap_or_default();
+        own.into_iter()
+            .chain(
+                self.members()
+                    .iter()
+                    .flat_map(|(_, member)| member.named_features()),
+            )
+            .collect()
     }
 
     /// The columns that a fitted model takes as inputs.
     pub(super) fn features(&self, panel: &Panel) -> Result<Vec<usize>> {
-        let mut columns = self.inputs().map_or(Ok(Vec::new()), |inputs| inputs.columns(panel))?;
+        let mut columns = self
+            .inputs()
+            .map_or(Ok(Vec::new()), |inputs| inputs.columns(panel))?;
         if *self == Self::LastClose {
             columns.push(panel.position("close")?);
         }
@@ -137,9 +149,11 @@ impl Spec {
     pub(crate) fn least_window(&self, season: Option<usize>) -> usize {
         match self {
             Self::SeasonalNaive { season: own } => own.or(season).unwrap_or(1),
-            Self::Combination { members } => {
-                members.iter().map(|(_, member)| member.least_window(season)).max().unwrap_or(1)
-            }
+            Self::Combination { members } => members
+                .iter()
+                .map(|(_, member)| member.least_window(season))
+                .max()
+                .unwrap_or(1),
             _ => self.inputs().and_then(|inputs| inputs.window).unwrap_or(1),
         }
     }
@@ -157,6 +171,9 @@ impl Spec {
 
 impl InputSpec {
     pub(super) fn columns(&self, panel: &Panel) -> Result<Vec<usize>> {
-        self.features.as_ref().map_or_else(|| Ok(panel.default_features.to_vec()), |names| panel.positions(names))
+        self.features.as_ref().map_or_else(
+            || Ok(panel.default_features.to_vec()),
+            |names| panel.positions(names),
+        )
     }
 }

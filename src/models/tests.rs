@@ -14,8 +14,7 @@ const HORIZON: usize = 3;
 
 fn specs(scalings: &[&str]) -> Vec<(String, Spec)> {
     let mut text = "data = { path = 'a', target = 'open' }\n[models]\n".to_owned();
-    let small =
-        "kind = 'lstm', hidden = 4, epochs = 3, ensemble = 2, features = ['open', 'close', 'volume', 'weekday']";
+    let small = "kind = 'lstm', hidden = 4, epochs = 3, ensemble = 2, features = ['open', 'close', 'volume', 'weekday']";
     for (index, scaling) in scalings.iter().enumerate() {
         text += &format!("lstm{index} = {{ {small}, scaling = {scaling} }}\n");
         text += &format!(
@@ -27,20 +26,41 @@ fn specs(scalings: &[&str]) -> Vec<(String, Spec)> {
         "local = {{ {small}, local = true }}\ndrift.kind = 'drift'\nmean.kind = 'mean'\nweekly.kind = 'seasonal-naive'\n"
     );
     text += "both = { kind = 'combination', members = ['lstm0', 'linear0', 'naive'] }";
-    let models = Config::new(Document::parse("test", text, "".as_ref()).unwrap()).unwrap().models;
-    [models, vec![("naive".into(), Spec::Naive), ("last-close".into(), Spec::LastClose)]].concat()
+    let models = Config::new(Document::parse("test", text, "".as_ref()).unwrap())
+        .unwrap()
+        .models;
+    [
+        models,
+        vec![
+            ("naive".into(), Spec::Naive),
+            ("last-close".into(), Spec::LastClose),
+        ],
+    ]
+    .concat()
 }
 
 /// Two series of open, close, volume and weekday, from `value(series, column, row)`.
 fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
     let start: Time = "2024-01-01".parse().unwrap();
     let series = |index: usize| {
-        let mut columns: Vec<Vec<f64>> =
-            (0..3).map(|column| (0..ROWS).map(|row| value(index, column, row)).collect()).collect();
+        let mut columns: Vec<Vec<f64>> = (0..3)
+            .map(|column| (0..ROWS).map(|row| value(index, column, row)).collect())
+            .collect();
         columns.push((0..ROWS).map(|row| (row % 7) as f64 / 7.0).collect());
-        Series::new(["a", "b"][index], (0..ROWS as i64).map(|row| start.shifted(row * DAY)).collect(), columns)
+        Series::new(
+            ["a", "b"][index],
+            (0..ROWS as i64)
+                .map(|row| start.shifted(row * DAY))
+                .collect(),
+            columns,
+        )
     };
-    let columns = [("open", Role::Open), ("close", Role::Close), ("volume", Role::Volume), ("weekday", Role::Calendar)];
+    let columns = [
+        ("open", Role::Open),
+        ("close", Role::Close),
+        ("volume", Role::Volume),
+        ("weekday", Role::Calendar),
+    ];
     Panel {
         columns: columns.map(|(label, role)| Column::new(label, role)).into(),
         default_features: [0, 1].into(),
@@ -51,37 +71,67 @@ fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
 
 /// Each model's forecasts for the first series from every test origin, after a trip through its file.
 fn forecasts(specs: &[(String, Spec)], panel: &Panel) -> Vec<Forecasts> {
-    let task = Task { name: "", horizon: HORIZON, season: Some(7), seed: 1, device: Device::Cpu, observer: &Silent };
-    fit_all(specs, &panel.slice(|_| 0..TRAINING), &task, |index, model| {
-        let model = model.unwrap_or_else(|error| panic!("{}: {error:#}", specs[index].0));
-        let origins = vec![TRAINING - 1..ROWS; 2];
-        let mut loaded = Model::from_bytes(model.to_bytes().unwrap()).unwrap().forecast(panel, &origins).unwrap();
-        assert_eq!(loaded, model.forecast(panel, &origins).unwrap());
-        loaded.remove(0).unwrap()
-    })
+    let task = Task {
+        name: "",
+        horizon: HORIZON,
+        season: Some(7),
+        seed: 1,
+        device: Device::Cpu,
+        observer: &Silent,
+    };
+    fit_all(
+        specs,
+        &panel.slice(|_| 0..TRAINING),
+        &task,
+        |index, model| {
+            let model = model.unwrap_or_else(|error| panic!("{}: {error:#}", specs[index].0));
+            let origins = vec![TRAINING - 1..ROWS; 2];
+            let mut loaded = Model::from_bytes(model.to_bytes().unwrap())
+                .unwrap()
+                .forecast(panel, &origins)
+                .unwrap();
+            assert_eq!(loaded, model.forecast(panel, &origins).unwrap());
+            loaded.remove(0).unwrap()
+        },
+    )
 }
 
-const SCALINGS: [&str; 4] = ["'relative'", "'window'", "'standard'", "{ divide_by = 100 }"];
+const SCALINGS: [&str; 4] = [
+    "'relative'",
+    "'window'",
+    "'standard'",
+    "{ divide_by = 100 }",
+];
 
 #[test]
 fn changing_later_rows_leaves_every_bit_of_earlier_forecasts_and_intervals() {
     let specs = specs(&SCALINGS);
     // One walk stays positive, so that it is logged; the other goes negative.
-    for (seed, level, cut) in [(0, 100.0, TRAINING), (1, -3.0, TRAINING + 9), (2, 100.0, TRAINING + 25)] {
+    for (seed, level, cut) in [
+        (0, 100.0, TRAINING),
+        (1, -3.0, TRAINING + 9),
+        (2, 100.0, TRAINING + 25),
+    ] {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let walks: Vec<Vec<f64>> = (0..6).map(|_| random_walk(&mut rng, ROWS)).collect();
-        let value =
-            |series: usize, column: usize, row: usize| level + walks[3 * series + column][row] + (row % 7) as f64;
+        let value = |series: usize, column: usize, row: usize| {
+            level + walks[3 * series + column][row] + (row % 7) as f64
+        };
         let before = forecasts(&specs, &panel(value));
         let after = forecasts(
             &specs,
-            &panel(|series, column, row| value(series, column, row) * if row < cut { 1.0 } else { -7.0 }),
+            &panel(|series, column, row| {
+                value(series, column, row) * if row < cut { 1.0 } else { -7.0 }
+            }),
         );
         let earlier = (cut + 1 - TRAINING) * HORIZON;
         for ((name, _), (before, after)) in specs.iter().zip(before.iter().zip(&after)) {
             assert_eq!(before.values[..earlier], after.values[..earlier], "{name}");
             assert_eq!(before.radii[..earlier], after.radii[..earlier], "{name}");
-            assert!(before.radii[0][0].is_some() && before.radii != after.radii, "{name}");
+            assert!(
+                before.radii[0][0].is_some() && before.radii != after.radii,
+                "{name}"
+            );
         }
     }
 }
@@ -90,8 +140,15 @@ fn changing_later_rows_leaves_every_bit_of_earlier_forecasts_and_intervals() {
 fn a_constant_series_forecasts_that_constant() {
     let specs = specs(&SCALINGS[..3]);
     for constant in [0.1, 0.0, -5.0] {
-        for ((name, _), forecasts) in specs.iter().zip(forecasts(&specs, &panel(|_, _, _| constant))) {
-            assert!(forecasts.values.iter().all(|&value| value == constant), "{name}: {:?}", &forecasts.values[..3]);
+        for ((name, _), forecasts) in specs
+            .iter()
+            .zip(forecasts(&specs, &panel(|_, _, _| constant)))
+        {
+            assert!(
+                forecasts.values.iter().all(|&value| value == constant),
+                "{name}: {:?}",
+                &forecasts.values[..3]
+            );
         }
     }
 }

@@ -78,29 +78,49 @@ impl Architecture {
     /// A generous estimate of the floats that training holds at once, with `examples` loaded.
     pub(crate) fn training_floats(&self, examples: usize) -> usize {
         let steps = self.steps + if self.decoder { self.outputs } else { 0 };
-        let activations = 32 * steps * (self.layers * 7 * self.hidden + self.head.iter().sum::<usize>());
+        let activations =
+            32 * steps * (self.layers * 7 * self.hidden + self.head.iter().sum::<usize>());
         let batch = examples * (self.window_len() + self.outputs + self.layers * self.hidden);
-        18 * self.parameters() + rayon::current_num_threads() * (activations + 200 * self.window_len()) + batch
+        18 * self.parameters()
+            + rayon::current_num_threads() * (activations + 200 * self.window_len())
+            + batch
     }
 
     pub(super) fn layout(&self) -> Layout {
         let mut len = 0;
         let mut place = |rows, inputs, state| {
             let biases = if state > 0 { 2 } else { 1 };
-            let matrix = Matrix { offset: len, rows, inputs, biases, state };
+            let matrix = Matrix {
+                offset: len,
+                rows,
+                inputs,
+                biases,
+                state,
+            };
             len = matrix.range().end;
             matrix
         };
         let hidden = self.hidden;
         let mut stack = |layers: usize, inputs| -> Vec<Matrix> {
-            (0..layers).map(|layer| place(4 * hidden, if layer == 0 { inputs } else { hidden }, hidden)).collect()
+            (0..layers)
+                .map(|layer| place(4 * hidden, if layer == 0 { inputs } else { hidden }, hidden))
+                .collect()
         };
         let encoder = stack(self.layers, self.inputs);
         let decoder = stack(if self.decoder { self.layers } else { 0 }, 1);
         let emitted = if self.decoder { 1 } else { self.outputs };
         let widths = [&[hidden], &self.head[..], &[emitted]].concat();
-        let head = widths.windows(2).map(|pair| place(pair[1], pair[0], 0)).collect();
+        let head = widths
+            .windows(2)
+            .map(|pair| place(pair[1], pair[0], 0))
+            .collect();
         let skip = self.skip.then(|| place(self.outputs, self.window_len(), 0));
-        Layout { encoder, decoder, head, skip, len }
+        Layout {
+            encoder,
+            decoder,
+            head,
+            skip,
+            len,
+        }
     }
 }

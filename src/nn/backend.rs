@@ -32,8 +32,18 @@ pub(super) fn cpu_device() -> Device {
 }
 
 /// The batch's loss as a differentiable function of the network's weights.
-pub(super) fn fused_loss(weights: Tensor<1>, kernel: &Kernel, batch: &Batch, loss: Loss) -> Tensor<1> {
-    Tensor::from_dispatch(Dispatch::fused_loss(weights.into_dispatch(), kernel, batch, loss))
+pub(super) fn fused_loss(
+    weights: Tensor<1>,
+    kernel: &Kernel,
+    batch: &Batch,
+    loss: Loss,
+) -> Tensor<1> {
+    Tensor::from_dispatch(Dispatch::fused_loss(
+        weights.into_dispatch(),
+        kernel,
+        batch,
+        loss,
+    ))
 }
 
 /// A CPU tensor's values in one copy. `into_data` walks a shared tensor value by value.
@@ -60,7 +70,8 @@ impl Host for NdArray {
             unreachable!("networks hold f32 alone")
         };
         let view = storage.view();
-        view.to_slice().map_or_else(|| view.iter().copied().collect(), Cow::Borrowed)
+        view.to_slice()
+            .map_or_else(|| view.iter().copied().collect(), Cow::Borrowed)
     }
 
     /// `from_data` would check the values one by one, in code that is built unoptimised.
@@ -85,7 +96,12 @@ impl Host for Flex {
 
 #[backend_extension(Autodiff, NdArray: cfg(not(feature = "flex")), Flex: cfg(feature = "flex"))]
 trait FusedOps: Backend {
-    fn fused_loss(weights: FloatTensor<Self>, kernel: &Kernel, batch: &Batch, loss: Loss) -> FloatTensor<Self>;
+    fn fused_loss(
+        weights: FloatTensor<Self>,
+        kernel: &Kernel,
+        batch: &Batch,
+        loss: Loss,
+    ) -> FloatTensor<Self>;
 
     fn host_values(tensor: FloatTensor<Self>) -> Vec<f32>;
 
@@ -98,7 +114,12 @@ type Cpu = Flex;
 type Cpu = NdArray;
 
 impl FusedOps for Cpu {
-    fn fused_loss(weights: FloatTensor<Self>, kernel: &Kernel, batch: &Batch, loss: Loss) -> FloatTensor<Self> {
+    fn fused_loss(
+        weights: FloatTensor<Self>,
+        kernel: &Kernel,
+        batch: &Batch,
+        loss: Loss,
+    ) -> FloatTensor<Self> {
         Self::vector(vec![kernel.loss(&Self::floats(&weights), batch, loss)])
     }
 
@@ -112,16 +133,27 @@ impl FusedOps for Cpu {
 }
 
 impl<B: Host, C: CheckpointStrategy> FusedOps for Autodiff<B, C> {
-    fn fused_loss(weights: FloatTensor<Self>, kernel: &Kernel, batch: &Batch, loss: Loss) -> FloatTensor<Self> {
+    fn fused_loss(
+        weights: FloatTensor<Self>,
+        kernel: &Kernel,
+        batch: &Batch,
+        loss: Loss,
+    ) -> FloatTensor<Self> {
         let (weights, node) = weights.into_parts();
         let weights = B::floats(&weights);
-        match FusedBackward.prepare::<C>([node]).compute_bound().stateful() {
+        match FusedBackward
+            .prepare::<C>([node])
+            .compute_bound()
+            .stateful()
+        {
             // The gradient is taken now, while each tile's activations are still in cache.
             OpsKind::Tracked(step) => {
                 let (value, gradient) = kernel.loss_and_gradient(&weights, batch, loss);
                 step.finish(gradient, B::vector(vec![value]))
             }
-            OpsKind::UnTracked(step) => step.finish(B::vector(vec![kernel.loss(&weights, batch, loss)])),
+            OpsKind::UnTracked(step) => {
+                step.finish(B::vector(vec![kernel.loss(&weights, batch, loss)]))
+            }
         }
     }
 

@@ -29,14 +29,22 @@ impl Batch {
         self.weights.len()
     }
 
-    pub(super) fn load(&mut self, sizes: &Architecture, examples: &dyn Examples, indices: &[usize]) {
+    pub(super) fn load(
+        &mut self,
+        sizes: &Architecture,
+        examples: &dyn Examples,
+        indices: &[usize],
+    ) {
         self.inputs.resize(indices.len() * sizes.window_len(), 0.0);
         self.targets.resize(indices.len() * sizes.outputs, 0.0);
         let inputs = self.inputs.chunks_mut(sizes.window_len());
         let slots = inputs.zip(self.targets.chunks_mut(sizes.outputs));
         self.weights.clear();
-        self.weights
-            .extend(slots.zip(indices).map(|((inputs, targets), &index)| examples.fill(index, inputs, targets)));
+        self.weights.extend(
+            slots
+                .zip(indices)
+                .map(|((inputs, targets), &index)| examples.fill(index, inputs, targets)),
+        );
     }
 }
 

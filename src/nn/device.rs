@@ -40,7 +40,9 @@ impl Device {
             #[cfg(feature = "cuda")]
             Self::Cuda => probe("cuda", || burn::tensor::Device::cuda(0)),
             #[cfg(feature = "wgpu")]
-            Self::Wgpu => probe("wgpu", || burn::tensor::Device::wgpu(burn::tensor::DeviceKind::DefaultDevice)),
+            Self::Wgpu => probe("wgpu", || {
+                burn::tensor::Device::wgpu(burn::tensor::DeviceKind::DefaultDevice)
+            }),
             #[allow(unreachable_patterns)]
             _ => {
                 let name = format!("{self:?}").to_lowercase();

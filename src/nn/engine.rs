@@ -27,25 +27,49 @@ pub(super) struct Engine {
 }
 
 impl Engine {
-    pub(super) fn new(network: &Network, loss: Loss, adamw: FusedAdamW, device: Device) -> Result<Self> {
+    pub(super) fn new(
+        network: &Network,
+        loss: Loss,
+        adamw: FusedAdamW,
+        device: Device,
+    ) -> Result<Self> {
         let stock = Self::stock(network, loss, &adamw, device.open()?);
         Ok(match device {
-            Device::Cpu => Self { optimizer: adamw.into(), kernel: Some(Kernel::new(&network.sizes)), ..stock },
+            Device::Cpu => Self {
+                optimizer: adamw.into(),
+                kernel: Some(Kernel::new(&network.sizes)),
+                ..stock
+            },
             Device::Cuda | Device::Wgpu => stock,
         })
     }
 
-    pub(super) fn stock(network: &Network, loss: Loss, adamw: &FusedAdamW, device: burn::tensor::Device) -> Self {
+    pub(super) fn stock(
+        network: &Network,
+        loss: Loss,
+        adamw: &FusedAdamW,
+        device: burn::tensor::Device,
+    ) -> Self {
         let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
         let optimizer = AdamWConfig::new()
             .with_beta_1(BETA_1)
             .with_beta_2(BETA_2)
             .with_epsilon(EPSILON)
             .with_weight_decay(adamw.weight_decay)
-            .with_grad_clipping((adamw.clip > 0.0).then_some(GradientClippingConfig::Norm(adamw.clip)))
+            .with_grad_clipping(
+                (adamw.clip > 0.0).then_some(GradientClippingConfig::Norm(adamw.clip)),
+            )
             .init();
-        let weights = Weights { flat: Param::from_data(values, &device.autodiff()) };
-        Self { sizes: network.sizes.clone(), loss, weights, optimizer, kernel: None }
+        let weights = Weights {
+            flat: Param::from_data(values, &device.autodiff()),
+        };
+        Self {
+            sizes: network.sizes.clone(),
+            loss,
+            weights,
+            optimizer,
+            kernel: None,
+        }
     }
 
     /// Updates the weights, and returns the batch's loss before the update.

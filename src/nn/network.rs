@@ -52,7 +52,11 @@ impl Network {
     pub(crate) fn new(sizes: Architecture, rng: &mut impl Rng) -> Self {
         let mut weights = Vec::with_capacity(sizes.parameters());
         for matrix in sizes.layout().matrices() {
-            let fan = if matrix.state > 0 { matrix.state } else { matrix.inputs };
+            let fan = if matrix.state > 0 {
+                matrix.state
+            } else {
+                matrix.inputs
+            };
             let bound = (fan as f32).sqrt().recip();
             weights.extend(matrix.range().map(|_| rng.random_range(-bound..bound)));
         }
@@ -79,7 +83,10 @@ impl Network {
     pub(crate) fn export(&self, prefix: &str, tensors: &mut Tensors) {
         for part in self.parts() {
             let values = part.positions().map(|at| self.weights[at]).collect();
-            let tensor = NamedTensor { shape: part.shape(), values };
+            let tensor = NamedTensor {
+                shape: part.shape(),
+                values,
+            };
             tensors.insert(format!("{prefix}{}", part.name), tensor);
         }
     }
@@ -88,8 +95,13 @@ impl Network {
         self.weights = vec![0.0; self.sizes.parameters()];
         for part in self.parts() {
             let name = format!("{prefix}{}", part.name);
-            let tensor = tensors.get(&name).with_context(|| format!("tensor `{name}` is missing"))?;
-            ensure!(tensor.shape == part.shape(), "tensor `{name}` has the wrong shape");
+            let tensor = tensors
+                .get(&name)
+                .with_context(|| format!("tensor `{name}` is missing"))?;
+            ensure!(
+                tensor.shape == part.shape(),
+                "tensor `{name}` has the wrong shape"
+            );
             for (at, &value) in part.positions().zip(&tensor.values) {
                 self.weights[at] = value;
             }
@@ -101,22 +113,56 @@ impl Network {
         let layout = self.sizes.layout();
         let mut parts = Vec::new();
         let mut add = |name, &matrix: &Matrix, columns, is_bias| {
-            parts.push(Part { name, matrix, columns, is_bias });
+            parts.push(Part {
+                name,
+                matrix,
+                columns,
+                is_bias,
+            });
         };
         for (module, stack) in [("lstm", &layout.encoder), ("decoder", &layout.decoder)] {
             for (layer, matrix) in stack.iter().enumerate() {
                 let bias = matrix.inputs;
-                add(format!("{module}.weight_ih_l{layer}"), matrix, 0..bias, false);
-                add(format!("{module}.bias_ih_l{layer}"), matrix, bias..bias + 1, true);
-                add(format!("{module}.bias_hh_l{layer}"), matrix, bias + 1..bias + 2, true);
-                add(format!("{module}.weight_hh_l{layer}"), matrix, bias + 2..matrix.columns(), false);
+                add(
+                    format!("{module}.weight_ih_l{layer}"),
+                    matrix,
+                    0..bias,
+                    false,
+                );
+                add(
+                    format!("{module}.bias_ih_l{layer}"),
+                    matrix,
+                    bias..bias + 1,
+                    true,
+                );
+                add(
+                    format!("{module}.bias_hh_l{layer}"),
+                    matrix,
+                    bias + 1..bias + 2,
+                    true,
+                );
+                add(
+                    format!("{module}.weight_hh_l{layer}"),
+                    matrix,
+                    bias + 2..matrix.columns(),
+                    false,
+                );
             }
         }
         // `nn.Sequential` numbers the ReLUs too.
-        let head = layout.head.iter().enumerate().map(|(i, m)| (format!("head.{}", 2 * i), m));
+        let head = layout
+            .head
+            .iter()
+            .enumerate()
+            .map(|(i, m)| (format!("head.{}", 2 * i), m));
         for (module, matrix) in head.chain(layout.skip.iter().map(|m| ("skip".to_owned(), m))) {
             add(format!("{module}.weight"), matrix, 0..matrix.inputs, false);
-            add(format!("{module}.bias"), matrix, matrix.inputs..matrix.columns(), true);
+            add(
+                format!("{module}.bias"),
+                matrix,
+                matrix.inputs..matrix.columns(),
+                true,
+            );
         }
         parts
     }

@@ -60,7 +60,11 @@ impl FusedAdamW {
         let stride = (rate / correction(BETA_1)) as f32;
         let spread = correction(BETA_2).sqrt().recip() as f32;
         let decay = (1.0 - rate * f64::from(self.weight_decay)) as f32;
-        let shrink = if self.clip > 0.0 { (self.clip / norm(gradient)).min(1.0) } else { 1.0 };
+        let shrink = if self.clip > 0.0 {
+            (self.clip / norm(gradient)).min(1.0)
+        } else {
+            1.0
+        };
         // An idle weight's moments decay into denormals, which are slow on many processors.
         let flush = |value: f32, least: f32| if value.abs() < least { 0.0 } else { value };
         let moments = moments.first.iter_mut().zip(&mut moments.second);
@@ -77,7 +81,9 @@ impl FusedAdamW {
 fn norm(values: &[f32]) -> f32 {
     let mut sums = [0.0; 16];
     for chunk in values.chunks(sums.len()) {
-        sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum += value * value);
+        sums.iter_mut()
+            .zip(chunk)
+            .for_each(|(sum, value)| *sum += value * value);
     }
     sums.iter().sum::<f32>().sqrt()
 }

@@ -9,7 +9,12 @@ use super::Architecture;
 use super::architecture::Matrix;
 use super::batch::{Batch, Loss};
 
-pub(super) fn loss(sizes: &Architecture, weights: Tensor<1>, batch: &Batch, loss: Loss) -> Tensor<1> {
+pub(super) fn loss(
+    sizes: &Architecture,
+    weights: Tensor<1>,
+    batch: &Batch,
+    loss: Loss,
+) -> Tensor<1> {
     let matrix = |values: &[f32]| rows(values, batch.len(), &weights);
     let errors = outputs(sizes, &weights, batch) - matrix(&batch.targets);
     let losses = match loss {
@@ -27,9 +32,11 @@ pub(super) fn loss(sizes: &Architecture, weights: Tensor<1>, batch: &Batch, loss
 pub(super) fn outputs(sizes: &Architecture, weights: &Tensor<1>, batch: &Batch) -> Tensor<2> {
     let (layout, examples) = (sizes.layout(), batch.len());
     let window = rows(&batch.inputs, examples, weights);
-    let masks = (!batch.masks.is_empty())
-        .then(|| rows(&batch.masks, examples, weights).reshape([examples, sizes.layers, sizes.hidden]));
-    let stack = |matrices: &[Matrix]| -> Vec<Lstm> { matrices.iter().map(|m| lstm(weights, m)).collect() };
+    let masks = (!batch.masks.is_empty()).then(|| {
+        rows(&batch.masks, examples, weights).reshape([examples, sizes.layers, sizes.hidden])
+    });
+    let stack =
+        |matrices: &[Matrix]| -> Vec<Lstm> { matrices.iter().map(|m| lstm(weights, m)).collect() };
     let mut states: Vec<Option<LstmState<2>>> = (0..sizes.layers).map(|_| None).collect();
     // [example, step, input] -> the last step's [example, hidden]
     let mut recur = |stack: &[Lstm], mut sequence: Tensor<3>| -> Tensor<2> {
@@ -44,15 +51,22 @@ pub(super) fn outputs(sizes: &Architecture, weights: &Tensor<1>, batch: &Batch) 
         sequence.slice(s![.., -1, ..]).squeeze_dim(1)
     };
     let head = |hidden: Tensor<2>| {
-        layout.head.iter().enumerate().fold(hidden, |input, (depth, matrix)| {
-            dense(weights, matrix).forward(if depth == 0 { input } else { relu(input) })
-        })
+        layout
+            .head
+            .iter()
+            .enumerate()
+            .fold(hidden, |input, (depth, matrix)| {
+                dense(weights, matrix).forward(if depth == 0 { input } else { relu(input) })
+            })
     };
     let base = match &layout.skip {
         Some(matrix) => dense(weights, matrix).forward(window.clone()),
         None => Tensor::zeros([examples, sizes.outputs], &weights.device()),
     };
-    let encoded = recur(&stack(&layout.encoder), window.reshape([examples, sizes.steps, sizes.inputs]));
+    let encoded = recur(
+        &stack(&layout.encoder),
+        window.reshape([examples, sizes.steps, sizes.inputs]),
+    );
     if !sizes.decoder {
         return base + head(encoded);
     }
@@ -67,18 +81,27 @@ pub(super) fn outputs(sizes: &Architecture, weights: &Tensor<1>, batch: &Batch) 
 }
 
 fn rows(values: &[f32], rows: usize, beside: &Tensor<1>) -> Tensor<2> {
-    Tensor::from_data(TensorData::new(values.to_vec(), [rows, values.len() / rows]), &beside.device())
+    Tensor::from_data(
+        TensorData::new(values.to_vec(), [rows, values.len() / rows]),
+        &beside.device(),
+    )
 }
 
 fn view(weights: &Tensor<1>, matrix: &Matrix) -> Tensor<2> {
-    weights.clone().slice(matrix.range()).reshape([matrix.rows, matrix.columns()])
+    weights
+        .clone()
+        .slice(matrix.range())
+        .reshape([matrix.rows, matrix.columns()])
 }
 
 /// A module over `width` columns from `start` and one bias column. Gradients flow to the source.
 fn linear(matrix: &Tensor<2>, start: usize, width: usize, bias: usize) -> Linear {
     let weight = matrix.clone().narrow(1, start, width).transpose();
     let bias = matrix.clone().narrow(1, bias, 1).squeeze_dim(1);
-    Linear { weight: Param::initialized(ParamId::new(), weight), bias: Some(Param::initialized(ParamId::new(), bias)) }
+    Linear {
+        weight: Param::initialized(ParamId::new(), weight),
+        bias: Some(Param::initialized(ParamId::new(), bias)),
+    }
 }
 
 fn dense(weights: &Tensor<1>, matrix: &Matrix) -> Linear {

@@ -15,10 +15,17 @@ use super::*;
 pub(super) fn levels() -> Vec<Level> {
     let best = Level::new();
     #[cfg(target_arch = "x86_64")]
-    let lower = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2), best.as_sse2().map(Level::Sse2)];
+    let lower = [
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_sse2().map(Level::Sse2),
+    ];
     #[cfg(not(target_arch = "x86_64"))]
     let lower = [Some(Level::baseline())];
-    [best].into_iter().chain(lower.into_iter().flatten()).collect()
+    [best]
+        .into_iter()
+        .chain(lower.into_iter().flatten())
+        .collect()
 }
 
 fn assert_close(ours: &[f32], theirs: &[f32], tolerance: f32, what: &str) {
@@ -42,7 +49,11 @@ fn random_case(seed: u64, examples: usize) -> (Network, Batch) {
         decoder: pick(&[0, 0, 1]) == 1,
     };
     let masked = pick(&[0, 1]) * sizes.layers * sizes.hidden;
-    let mut draw = |each: usize, low: f32| (0..examples * each).map(|_| rng.random_range(low..2.0)).collect();
+    let mut draw = |each: usize, low: f32| {
+        (0..examples * each)
+            .map(|_| rng.random_range(low..2.0))
+            .collect()
+    };
     let batch = Batch {
         inputs: draw(sizes.window_len(), -2.0),
         targets: draw(sizes.outputs, -2.0),
@@ -56,22 +67,48 @@ fn random_case(seed: u64, examples: usize) -> (Network, Batch) {
 fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
     for seed in 0..48 {
         let (network, batch) = random_case(seed, [1, 3, 16, 33, 50, 300][seed as usize % 6]);
-        let (sizes, loss) = (&network.sizes, [Loss::Mse, Loss::Huber, Loss::Mae][seed as usize / 6 % 3]);
+        let (sizes, loss) = (
+            &network.sizes,
+            [Loss::Mse, Loss::Huber, Loss::Mae][seed as usize / 6 % 3],
+        );
         let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
         let weights = Tensor::<1>::from_data(values, &cpu_device().autodiff()).require_grad();
         let value = stock::loss(sizes, weights.clone(), &batch, loss);
-        let gradient: Vec<f32> = weights.grad(&value.backward()).unwrap().into_data().iter().collect();
+        let gradient: Vec<f32> = weights
+            .grad(&value.backward())
+            .unwrap()
+            .into_data()
+            .iter()
+            .collect();
         let value: Vec<f32> = value.into_data().iter().collect();
-        let unmasked = Batch { masks: Vec::new(), ..batch.clone() };
-        let outputs: Vec<f32> = stock::outputs(sizes, &weights.inner(), &unmasked).into_data().iter().collect();
-        let scale = gradient.iter().fold(1.0, |most, slope| slope.abs().max(most));
+        let unmasked = Batch {
+            masks: Vec::new(),
+            ..batch.clone()
+        };
+        let outputs: Vec<f32> = stock::outputs(sizes, &weights.inner(), &unmasked)
+            .into_data()
+            .iter()
+            .collect();
+        let scale = gradient
+            .iter()
+            .fold(1.0, |most, slope| slope.abs().max(most));
         for level in levels() {
             let kernel = Kernel::at_level(sizes, level);
             // Twice, since working memory is reused.
             for _ in 0..2 {
                 let (ours, slopes) = kernel.loss_and_gradient(&network.weights, &batch, loss);
-                assert_close(&[ours], &value, 1e-5 * value[0].max(1.0), &format!("loss of {sizes:?}"));
-                assert_close(&slopes, &gradient, 1e-5 * scale, &format!("gradient of {sizes:?} at {level:?}"));
+                assert_close(
+                    &[ours],
+                    &value,
+                    1e-5 * value[0].max(1.0),
+                    &format!("loss of {sizes:?}"),
+                );
+                assert_close(
+                    &slopes,
+                    &gradient,
+                    1e-5 * scale,
+                    &format!("gradient of {sizes:?} at {level:?}"),
+                );
                 assert_close(
                     &kernel.predict(&network.weights, &batch.inputs),
                     &outputs,
@@ -85,7 +122,8 @@ fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
 
 #[test]
 fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
-    let fixture: Value = serde_json::from_str(include_str!("../../tests/fixtures/pytorch.json")).unwrap();
+    let fixture: Value =
+        serde_json::from_str(include_str!("../../tests/fixtures/pytorch.json")).unwrap();
     let floats = |key: &str| -> Vec<f32> { serde_json::from_value(fixture[key].clone()).unwrap() };
     let sizes = Architecture {
         steps: 4,
@@ -100,35 +138,87 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
     let network = |key: &str| {
         let named: std::collections::BTreeMap<String, (Vec<usize>, Vec<f32>)> =
             serde_json::from_value(fixture[key].clone()).unwrap();
-        let tensors: Tensors =
-            named.into_iter().map(|(name, (shape, values))| (name, NamedTensor { shape, values })).collect();
-        let (mut network, mut exported) = (Network { sizes: sizes.clone(), weights: Vec::new() }, Tensors::new());
+        let tensors: Tensors = named
+            .into_iter()
+            .map(|(name, (shape, values))| (name, NamedTensor { shape, values }))
+            .collect();
+        let (mut network, mut exported) = (
+            Network {
+                sizes: sizes.clone(),
+                weights: Vec::new(),
+            },
+            Tensors::new(),
+        );
         network.import("", &tensors).unwrap();
         network.export("", &mut exported);
         assert_eq!(exported, tensors);
         network
     };
     let start = network("start");
-    let batch =
-        Batch { inputs: floats("inputs"), targets: floats("targets"), weights: vec![1.0; 7], masks: Vec::new() };
-    assert_close(&start.predict(&batch.inputs), &floats("outputs"), 1e-5, "outputs");
+    let batch = Batch {
+        inputs: floats("inputs"),
+        targets: floats("targets"),
+        weights: vec![1.0; 7],
+        masks: Vec::new(),
+    };
+    assert_close(
+        &start.predict(&batch.inputs),
+        &floats("outputs"),
+        1e-5,
+        "outputs",
+    );
     let (_, gradient) = Kernel::new(&sizes).loss_and_gradient(&start.weights, &batch, Loss::Mse);
     assert_close(&gradient, &network("gradients").weights, 1e-6, "gradient");
-    let mut engine = Engine::new(&start, Loss::Mse, FusedAdamW { weight_decay: 0.01, clip: 0.0 }, Device::Cpu).unwrap();
-    assert_close(&[(); 3].map(|()| engine.step(&batch, 0.001)), &floats("losses"), 1e-5, "losses");
-    assert_close(&engine.values(engine.weights()), &network("end").weights, 1e-5, "weights");
+    let mut engine = Engine::new(
+        &start,
+        Loss::Mse,
+        FusedAdamW {
+            weight_decay: 0.01,
+            clip: 0.0,
+        },
+        Device::Cpu,
+    )
+    .unwrap();
+    assert_close(
+        &[(); 3].map(|()| engine.step(&batch, 0.001)),
+        &floats("losses"),
+        1e-5,
+        "losses",
+    );
+    assert_close(
+        &engine.values(engine.weights()),
+        &network("end").weights,
+        1e-5,
+        "weights",
+    );
 }
 
 #[test]
 fn fused_steps_with_clipping_match_burns_adamw() {
     for seed in 0..4 {
-        let ((network, batch), adamw) = (random_case(seed, 20), FusedAdamW { weight_decay: 0.5, clip: 0.3 });
+        let ((network, batch), adamw) = (
+            random_case(seed, 20),
+            FusedAdamW {
+                weight_decay: 0.5,
+                clip: 0.3,
+            },
+        );
         let mut stock = Engine::stock(&network, Loss::Mse, &adamw, cpu_device());
         let mut fused = Engine::new(&network, Loss::Mse, adamw, Device::Cpu).unwrap();
         for _ in 0..5 {
-            assert_close(&[fused.step(&batch, 0.01)], &[stock.step(&batch, 0.01)], 1e-4, "loss");
+            assert_close(
+                &[fused.step(&batch, 0.01)],
+                &[stock.step(&batch, 0.01)],
+                1e-4,
+                "loss",
+            );
         }
-        assert_close(&fused.values(fused.weights()), &stock.values(stock.weights()), 1e-4, "weights");
+        assert_close(
+            &fused.values(fused.weights()),
+            &stock.values(stock.weights()),
+            1e-4,
+            "weights",
+        );
     }
 }
 
@@ -136,8 +226,13 @@ fn fused_steps_with_clipping_match_burns_adamw() {
 fn gradients_keep_every_bit_whatever_the_threads() {
     let (network, batch) = random_case(7, 700);
     let with = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, Loss::Huber))
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| {
+            Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, Loss::Huber)
+        })
     };
     assert_eq!(with(1), with(2));
     assert_eq!(with(1), with(64));
@@ -157,8 +252,19 @@ fn a_long_memory_leaves_no_denormal_gradient() {
     };
     let network = Network::new(sizes, &mut Xoshiro256PlusPlus::seed_from_u64(0));
     // Only the first step has an input, so its weights' gradient is what survives 400 steps back.
-    let inputs = (0..400).map(|step| if step == 0 { 1.0 } else { 1e-41 }).collect();
-    let batch = Batch { inputs, targets: vec![1.0], weights: vec![1.0], masks: Vec::new() };
-    let (_, gradient) = Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, Loss::Mse);
-    assert!(gradient.iter().all(|slope| !slope.is_subnormal()) && gradient.iter().any(|slope| slope.is_normal()));
+    let inputs = (0..400)
+        .map(|step| if step == 0 { 1.0 } else { 1e-41 })
+        .collect();
+    let batch = Batch {
+        inputs,
+        targets: vec![1.0],
+        weights: vec![1.0],
+        masks: Vec::new(),
+    };
+    let (_, gradient) =
+        Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, Loss::Mse);
+    assert!(
+        gradient.iter().all(|slope| !slope.is_subnormal())
+            && gradient.iter().any(|slope| slope.is_normal())
+    );
 }

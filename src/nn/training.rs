@@ -57,7 +57,10 @@ pub(crate) fn train(
     on_epoch: &dyn Fn(f32),
 ) -> Result<LossCurve> {
     let sizes = &network.sizes;
-    let adamw = FusedAdamW { weight_decay: recipe.weight_decay as f32, clip: recipe.clip as f32 };
+    let adamw = FusedAdamW {
+        weight_decay: recipe.weight_decay as f32,
+        clip: recipe.clip as f32,
+    };
     let mut engine = Engine::new(network, recipe.loss, adamw, device)?;
     let mut held_out = Batch::default();
     held_out.load(sizes, validation, &Vec::from_iter(0..validation.len()));
@@ -67,7 +70,14 @@ pub(crate) fn train(
     let batches = order.len().div_ceil(recipe.batch_size);
     let mut batch = Batch::default();
     let mut curve = LossCurve::default();
-    let mut best = (if validates { engine.loss(&held_out) } else { f32::INFINITY }, engine.weights());
+    let mut best = (
+        if validates {
+            engine.loss(&held_out)
+        } else {
+            f32::INFINITY
+        },
+        engine.weights(),
+    );
 
     for epoch in 1..=recipe.epochs {
         let before = engine.weights();
@@ -106,7 +116,11 @@ pub(crate) fn train(
         }
     }
     network.weights = engine.values(best.1);
-    Ok(LossCurve { training: thin(curve.training), validation: thin(curve.validation), ..curve })
+    Ok(LossCurve {
+        training: thin(curve.training),
+        validation: thin(curve.validation),
+        ..curve
+    })
 }
 
 impl Recipe {
@@ -122,7 +136,8 @@ impl Recipe {
 fn drop_out(batch: &mut Batch, units: usize, rate: f64, rng: &mut impl Rng) {
     if rate > 0.0 {
         let kept = (1.0 - rate).recip() as f32;
-        let masks = (0..batch.len() * units).map(|_| if rng.random_bool(rate) { 0.0 } else { kept });
+        let masks =
+            (0..batch.len() * units).map(|_| if rng.random_bool(rate) { 0.0 } else { kept });
         batch.masks = masks.collect();
     }
 }

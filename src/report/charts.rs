@@ -24,48 +24,79 @@ fn model_lines(
 ) -> Vec<Line> {
     let (greyed, own): (Vec<usize>, Vec<usize>) =
         (0..table.models.len()).partition(|&model| table.models[model].is_baseline);
-    let line = |index, model: usize, style| Line::new(&table.models[model].name, index, style, points(model));
+    let line = |index, model: usize, style| {
+        Line::new(&table.models[model].name, index, style, points(model))
+    };
     let greyed = greyed
         .into_iter()
         .filter(|_| baselines || own.is_empty())
         .zip(GREYS)
-        .map(|(model, colour)| Line { colour, ..line(0, model, Style::Thin) });
-    greyed.chain(own.iter().take(MOST_MODELS).enumerate().map(|(index, &model)| line(index, model, style))).collect()
+        .map(|(model, colour)| Line {
+            colour,
+            ..line(0, model, Style::Thin)
+        });
+    greyed
+        .chain(
+            own.iter()
+                .take(MOST_MODELS)
+                .enumerate()
+                .map(|(index, &model)| line(index, model, style)),
+        )
+        .collect()
 }
 
 /// The intervals of the first of the user's own models, widest first.
 fn bands(table: &ForecastTable, rows: &[usize], from: Option<(f64, f64)>) -> Vec<Band> {
-    let Some(model) = table.models.iter().find(|model| !model.is_baseline) else { return Vec::new() };
+    let Some(model) = table.models.iter().find(|model| !model.is_baseline) else {
+        return Vec::new();
+    };
     let band = |interval: &crate::scoring::Interval| {
         let points = rows
             .iter()
             .map(|&row| (x(table.rows[row].date), interval.bounds[row]))
             .filter(|(_, bounds)| bounds.iter().all(|b| b.is_finite()));
-        let points: Vec<_> = from.map(|(x, y)| (x, [y, y])).into_iter().chain(points).collect();
+        let points: Vec<_> = from
+            .map(|(x, y)| (x, [y, y]))
+            .into_iter()
+            .chain(points)
+            .collect();
         Band {
             name: format!("{} {}%", model.name, interval.level),
             colour: Line::new("", 0, Style::Thin, []).colour,
             points,
         }
     };
-    model.intervals.iter().rev().take(2).map(band).filter(|band| band.points.len() > 1).collect()
+    model
+        .intervals
+        .iter()
+        .rev()
+        .take(2)
+        .map(band)
+        .filter(|band| band.points.len() > 1)
+        .collect()
 }
 
 /// The file, and of a panel the series, that a chart shows.
 fn source(table: &ForecastTable) -> String {
     match table.series.len() {
         1 => table.data.clone(),
-        all => format!("{}, series {} (the first of {all})", table.data, table.series[table.rows[0].series]),
+        all => format!(
+            "{}, series {} (the first of {all})",
+            table.data, table.series[table.rows[0].series]
+        ),
     }
 }
 
 /// The first series' latest rows, each date once: beyond one step, whole paths end to end.
 fn shown_rows(table: &ForecastTable, most: usize) -> (Vec<usize>, String) {
-    let own = table.rows.partition_point(|row| row.series == table.rows[0].series);
+    let own = table
+        .rows
+        .partition_point(|row| row.series == table.rows[0].series);
     let mut rows: Vec<usize> = Vec::new();
     for (index, row) in table.rows[..own].iter().enumerate() {
-        if rows.last().is_none_or(|&last| table.rows[last].origin == row.origin || table.rows[last].date <= row.origin)
-        {
+        if rows.last().is_none_or(|&last| {
+            table.rows[last].origin == row.origin || table.rows[last].date <= row.origin
+        }) {
             rows.push(index);
         }
     }
@@ -80,13 +111,36 @@ fn shown_rows(table: &ForecastTable, most: usize) -> (Vec<usize>, String) {
     (rows.split_off(rows.len().saturating_sub(most)), subtitle)
 }
 
-fn against_actual(table: &ForecastTable, rows: &[usize], baselines: bool, base: fn(&Row) -> f64) -> Vec<Line> {
+fn against_actual(
+    table: &ForecastTable,
+    rows: &[usize],
+    baselines: bool,
+    base: fn(&Row) -> f64,
+) -> Vec<Line> {
     let points = |value: &dyn Fn(usize) -> f64| {
-        rows.iter().map(|&row| (x(table.rows[row].date), value(row) - base(&table.rows[row]))).collect::<Vec<_>>()
+        rows.iter()
+            .map(|&row| (x(table.rows[row].date), value(row) - base(&table.rows[row])))
+            .collect::<Vec<_>>()
     };
-    let mut lines = model_lines(table, baselines, Style::Solid, |model| points(&|row| table.models[model].values[row]));
-    let actual = Line { colour: INK, ..Line::new("actual", 0, Style::Solid, points(&|row| table.rows[row].actual)) };
-    lines.insert(lines.iter().take_while(|line| line.style == Style::Thin).count(), actual);
+    let mut lines = model_lines(table, baselines, Style::Solid, |model| {
+        points(&|row| table.models[model].values[row])
+    });
+    let actual = Line {
+        colour: INK,
+        ..Line::new(
+            "actual",
+            0,
+            Style::Solid,
+            points(&|row| table.rows[row].actual),
+        )
+    };
+    lines.insert(
+        lines
+            .iter()
+            .take_while(|line| line.style == Style::Thin)
+            .count(),
+        actual,
+    );
     lines
 }
 
@@ -114,19 +168,28 @@ pub(super) fn changes(table: &ForecastTable) -> Chart {
 }
 
 pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> Option<Chart> {
-    let name = scores.strongest_baseline.as_ref().filter(|_| scores.origins > 1)?;
-    let (baseline, losses) =
-        (scores.models.get_index_of(name)?, Losses::of(table, scores.test.loss, scores.series > 1));
+    let name = scores
+        .strongest_baseline
+        .as_ref()
+        .filter(|_| scores.origins > 1)?;
+    let (baseline, losses) = (
+        scores.models.get_index_of(name)?,
+        Losses::of(table, scores.test.loss, scores.series > 1),
+    );
     let total: f64 = losses.by_model[baseline].iter().sum();
     let points = |model: usize| {
         let mut saved = 0.0;
-        let gains = losses.by_model[baseline].iter().zip(&losses.by_model[model]).zip(&losses.origins).map(
-            |((theirs, own), &origin)| {
+        let gains = losses.by_model[baseline]
+            .iter()
+            .zip(&losses.by_model[model])
+            .zip(&losses.origins)
+            .map(|((theirs, own), &origin)| {
                 saved += theirs - own;
                 (x(origin), 100.0 * saved / total)
-            },
-        );
-        spread_sample(&gains.collect::<Vec<_>>(), MOST_POINTS).copied().collect()
+            });
+        spread_sample(&gains.collect::<Vec<_>>(), MOST_POINTS)
+            .copied()
+            .collect()
     };
     Some(Chart {
         title: format!("Loss saved against {name}"),
@@ -140,22 +203,61 @@ pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> 
     })
 }
 
-pub(super) fn loss_curves(Evaluation { table, curves, scores, .. }: &Evaluation) -> Option<Chart> {
-    let own = table.models.iter().filter(|model| !model.is_baseline).take(MOST_MODELS).enumerate();
+pub(super) fn loss_curves(
+    Evaluation {
+        table,
+        curves,
+        scores,
+        ..
+    }: &Evaluation,
+) -> Option<Chart> {
+    let own = table
+        .models
+        .iter()
+        .filter(|model| !model.is_baseline)
+        .take(MOST_MODELS)
+        .enumerate();
     let mut lines = Vec::new();
-    for (index, name, curve) in own.filter_map(|(index, model)| Some((index, &model.name, curves.get(&model.name)?))) {
+    for (index, name, curve) in
+        own.filter_map(|(index, model)| Some((index, &model.name, curves.get(&model.name)?)))
+    {
         let points = |losses: &[(usize, f32)]| {
-            losses.iter().map(|&(epoch, loss)| (epoch as f64, f64::from(loss))).collect::<Vec<_>>()
+            losses
+                .iter()
+                .map(|&(epoch, loss)| (epoch as f64, f64::from(loss)))
+                .collect::<Vec<_>>()
         };
         if curve.validation.is_empty() {
-            lines.push(Line::new(name, index, Style::Solid, points(&curve.training)));
+            lines.push(Line::new(
+                name,
+                index,
+                Style::Solid,
+                points(&curve.training),
+            ));
         } else {
-            lines.push(Line::new(&format!("{name}, training"), index, Style::Thin, points(&curve.training)));
-            lines.push(Line::new(&format!("{name}, validation"), index, Style::Marked, points(&curve.validation)));
+            lines.push(Line::new(
+                &format!("{name}, training"),
+                index,
+                Style::Thin,
+                points(&curve.training),
+            ));
+            lines.push(Line::new(
+                &format!("{name}, validation"),
+                index,
+                Style::Marked,
+                points(&curve.validation),
+            ));
         }
     }
-    let fold = if scores.folds.is_empty() { "" } else { ", last fold" };
-    let subtitle = format!("{}{fold}. In scaled units, on a log axis; of an ensemble, the first network.", table.data);
+    let fold = if scores.folds.is_empty() {
+        ""
+    } else {
+        ", last fold"
+    };
+    let subtitle = format!(
+        "{}{fold}. In scaled units, on a log axis; of an ensemble, the first network.",
+        table.data
+    );
     (!lines.is_empty()).then(|| Chart {
         title: "Loss while training".into(),
         subtitle,
@@ -175,12 +277,21 @@ pub(super) fn breakdown(
 ) -> Option<Chart> {
     let scaled = scores.series > 1 && scores.models[0].metrics.mase.is_some();
     let point = |(key, metrics): (&String, &Metrics)| {
-        Some((key.parse().ok()?, if scaled { metrics.mase? } else { metrics.mae }))
+        Some((
+            key.parse().ok()?,
+            if scaled { metrics.mase? } else { metrics.mae },
+        ))
     };
     let points = |model: usize| {
-        spread_sample(&part(&scores.models[model]).iter().filter_map(point).collect::<Vec<_>>(), MOST_POINTS)
-            .copied()
-            .collect()
+        spread_sample(
+            &part(&scores.models[model])
+                .iter()
+                .filter_map(point)
+                .collect::<Vec<_>>(),
+            MOST_POINTS,
+        )
+        .copied()
+        .collect()
     };
     (!part(&scores.models[0]).is_empty()).then(|| Chart {
         title: format!("{} by {what}", if scaled { "MASE" } else { "MAE" }),
@@ -193,17 +304,34 @@ pub(super) fn breakdown(
 
 pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<Chart> {
     let points = |model: usize| {
-        (1..).map(f64::from).zip(scores.models[model].residuals.autocorrelation.iter().copied()).collect()
+        (1..)
+            .map(f64::from)
+            .zip(
+                scores.models[model]
+                    .residuals
+                    .autocorrelation
+                    .iter()
+                    .copied(),
+            )
+            .collect()
     };
-    let (lags, chance) = (scores.models[0].residuals.autocorrelation.len(), 1.96 / (scores.origins as f64).sqrt());
+    let (lags, chance) = (
+        scores.models[0].residuals.autocorrelation.len(),
+        1.96 / (scores.origins as f64).sqrt(),
+    );
     let band = Band {
         name: "chance (95%)".into(),
         colour: GREYS[0],
-        points: [1.0, lags as f64].map(|lag| (lag, [-chance, chance])).into(),
+        points: [1.0, lags as f64]
+            .map(|lag| (lag, [-chance, chance]))
+            .into(),
     };
     (lags > 1).then(|| Chart {
         title: "Autocorrelation of the one-step errors".into(),
-        subtitle: format!("{}. Points outside the band are structure that a model missed.", table.data),
+        subtitle: format!(
+            "{}. Points outside the band are structure that a model missed.",
+            table.data
+        ),
         x_label: "lag".into(),
         lines: model_lines(table, false, Style::Marked, points),
         bands: vec![band],
@@ -214,23 +342,40 @@ pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<
 /// The first series' recent rows, and its forecasts fanning out from the last of them.
 pub(crate) fn fan_chart(table: &ForecastTable, history: &Series) -> Chart {
     let (rows, _) = shown_rows(table, MOST_POINTS);
-    let past = history
-        .times()
-        .iter()
-        .zip(history.target())
-        .skip(history.len().saturating_sub((3 * rows.len()).clamp(30, MOST_POINTS)));
+    let past = history.times().iter().zip(history.target()).skip(
+        history
+            .len()
+            .saturating_sub((3 * rows.len()).clamp(30, MOST_POINTS)),
+    );
     let last = (x(table.rows[0].origin), table.rows[0].last);
     let path = |model: usize| {
         [last]
             .into_iter()
-            .chain(rows.iter().map(|&row| (x(table.rows[row].date), table.models[model].values[row])))
+            .chain(
+                rows.iter()
+                    .map(|&row| (x(table.rows[row].date), table.models[model].values[row])),
+            )
             .collect()
     };
     let mut lines = vec![Line {
         colour: INK,
-        ..Line::new("actual", 0, Style::Solid, past.map(|(&time, &value)| (x(time), value)))
+        ..Line::new(
+            "actual",
+            0,
+            Style::Solid,
+            past.map(|(&time, &value)| (x(time), value)),
+        )
     }];
-    lines.extend(model_lines(table, false, if rows.len() > 30 { Style::Solid } else { Style::Marked }, path));
+    lines.extend(model_lines(
+        table,
+        false,
+        if rows.len() > 30 {
+            Style::Solid
+        } else {
+            Style::Marked
+        },
+        path,
+    ));
     Chart {
         title: format!("Forecast of {} from {}", table.target, table.rows[0].origin),
         subtitle: format!("{}. Future dates are estimates.", source(table)),

@@ -7,15 +7,21 @@ use crate::scoring::ForecastTable;
 
 /// A spreadsheet would run a name such as `=1+1`; an apostrophe keeps it text.
 fn inert(text: &str) -> String {
-    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
+    let is_formula =
+        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
     format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
 fn writer() -> csv::Writer<Vec<u8>> {
-    csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new())
+    csv::WriterBuilder::new()
+        .has_headers(false)
+        .from_writer(Vec::new())
 }
 
-pub(crate) fn plain_csv(header: &[String], rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+pub(crate) fn plain_csv(
+    header: &[String],
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Result<Vec<u8>> {
     let mut writer = writer();
     for row in [header.to_vec()].into_iter().chain(rows) {
         writer.write_record(row.iter().map(|cell| inert(cell)))?;
@@ -51,6 +57,9 @@ pub(crate) fn forecasts_csv(table: &ForecastTable, with_actual: bool) -> Result<
         Ok(writer.into_inner()?)
     });
     let mut bytes = plain_csv(&header, [])?;
-    parts.collect::<Result<Vec<_>>>()?.into_iter().for_each(|part| bytes.extend(part));
+    parts
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .for_each(|part| bytes.extend(part));
     Ok(bytes)
 }

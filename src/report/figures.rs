@@ -4,22 +4,34 @@ pub(super) const UNDEFINED: &str = "–";
 
 /// The decimals that show `typical` to about `digits` significant digits.
 pub(crate) fn decimals_for(typical: f64, digits: i32) -> usize {
-    if typical.is_normal() { (digits - 1 - typical.abs().log10().floor() as i32).max(0) as usize } else { 2 }
+    if typical.is_normal() {
+        (digits - 1 - typical.abs().log10().floor() as i32).max(0) as usize
+    } else {
+        2
+    }
 }
 
 /// With `decimals` decimals, or in scientific notation where that would be long.
 pub(crate) fn fixed(value: impl Into<Option<f64>>, decimals: usize) -> String {
     match value.into().filter(|value| value.is_finite()) {
         None => UNDEFINED.to_owned(),
-        Some(value) if value != 0.0 && (decimals > 7 || value.abs() >= 1e9) => format!("{value:.3e}"),
+        Some(value) if value != 0.0 && (decimals > 7 || value.abs() >= 1e9) => {
+            format!("{value:.3e}")
+        }
         Some(value) => format!("{value:.*}", decimals.min(7)),
     }
 }
 
 pub(super) fn percent(share: impl Into<Option<f64>>) -> String {
-    share.into().map_or(UNDEFINED.to_owned(), |share| format!("{:.1}%", 100.0 * share))
+    share.into().map_or(UNDEFINED.to_owned(), |share| {
+        format!("{:.1}%", 100.0 * share)
+    })
 }
 
 pub(super) fn p_value(p: Option<f64>) -> String {
-    if p.is_some_and(|p| p < 0.001) { "<0.001".to_owned() } else { fixed(p, 3) }
+    if p.is_some_and(|p| p < 0.001) {
+        "<0.001".to_owned()
+    } else {
+        fixed(p, 3)
+    }
 }

@@ -11,8 +11,16 @@ use crate::scoring::Outcome;
 /// Longer tables are cut; `metrics.json` has every row.
 const MOST_ROWS: usize = 200;
 
-pub(super) fn page(evaluation: &Evaluation, [predictions, changes, loss, cumulative]: [Option<&Chart>; 4]) -> String {
-    let Evaluation { scores, table: forecasts, provenance, .. } = evaluation;
+pub(super) fn page(
+    evaluation: &Evaluation,
+    [predictions, changes, loss, cumulative]: [Option<&Chart>; 4],
+) -> String {
+    let Evaluation {
+        scores,
+        table: forecasts,
+        provenance,
+        ..
+    } = evaluation;
     let drawn = |chart: Option<&Chart>| html! { @if let Some(chart) = chart { (figure(chart)) } };
     let folded = |summary: &str, rows: Option<TextTable>| html! { @if let Some(rows) = rows { details { summary { (summary) } (table(&rows)) } } };
     let page = html! {

@@ -65,14 +65,17 @@ impl Evaluation {
             (Self::OPTIONAL_FILES[1], charts::cumulative_loss(self)),
         ];
         let pictures = || {
-            plots
-                .par_iter()
-                .filter_map(|(name, chart)| Some(chart_png(chart.as_ref()?).map(|png| ((*name).to_owned(), png))))
+            plots.par_iter().filter_map(|(name, chart)| {
+                Some(chart_png(chart.as_ref()?).map(|png| ((*name).to_owned(), png)))
+            })
         };
         let texts = || {
             let page = html::page(self, plots.each_ref().map(|(_, chart)| chart.as_ref()));
             anyhow::Ok([
-                ("predictions.csv".to_owned(), forecasts_csv(&self.table, true)?),
+                (
+                    "predictions.csv".to_owned(),
+                    forecasts_csv(&self.table, true)?,
+                ),
                 ("report.html".to_owned(), page.into_bytes()),
                 ("metrics.json".to_owned(), json(self)?.into_bytes()),
             ])

@@ -31,8 +31,19 @@ impl Canvas<'_> {
         ("sans-serif", size).into_font().color(&rgb(colour))
     }
 
-    fn text(&self, text: &str, at: (i32, i32), size: u32, colour: Colour, align: HPos) -> Result<()> {
-        Ok(self.0.draw_text(text, &Self::style(size, colour).pos(Pos::new(align, VPos::Center)), at)?)
+    fn text(
+        &self,
+        text: &str,
+        at: (i32, i32),
+        size: u32,
+        colour: Colour,
+        align: HPos,
+    ) -> Result<()> {
+        Ok(self.0.draw_text(
+            text,
+            &Self::style(size, colour).pos(Pos::new(align, VPos::Center)),
+            at,
+        )?)
     }
 
     fn width(&self, text: &str, size: u32) -> Result<i32> {
@@ -42,31 +53,53 @@ impl Canvas<'_> {
     fn heading(&self, title: &str, subtitle: &str) -> Result<()> {
         self.text(title, (MARGIN, 60), 54, INK, HPos::Left)?;
         let fitting = 36 * (CANVAS.0 as i32 - 2 * MARGIN) / self.width(subtitle, 36)?.max(1);
-        self.text(subtitle, (MARGIN, 122), fitting.clamp(20, 36) as u32, MUTED, HPos::Left)
+        self.text(
+            subtitle,
+            (MARGIN, 122),
+            fitting.clamp(20, 36) as u32,
+            MUTED,
+            HPos::Left,
+        )
     }
 
     fn rectangle(&self, corners: [(i32, i32); 2], colour: Colour) -> Result<()> {
-        Ok(self.0.draw(&Rectangle::new(corners, rgb(colour).filled()))?)
+        Ok(self
+            .0
+            .draw(&Rectangle::new(corners, rgb(colour).filled()))?)
     }
 
     fn dot(&self, at: (i32, i32), radius: u32, colour: Colour) -> Result<()> {
-        Ok(self.0.draw(&Circle::new(at, radius, rgb(colour).filled()))?)
+        Ok(self
+            .0
+            .draw(&Circle::new(at, radius, rgb(colour).filled()))?)
     }
 
     /// Segment by segment, since plotters draws spikes at a thick path's sharp corners.
     fn line(&self, points: &[(i32, i32)], style: Style, colour: Colour, dots: bool) -> Result<()> {
         let width = if style == Style::Thin { 2 } else { 4 };
-        for pair in points.windows(2).filter(|pair| style != Style::Dots && pair[0] != pair[1]) {
-            self.0.draw(&PathElement::new(pair, rgb(colour).stroke_width(width)))?;
+        for pair in points
+            .windows(2)
+            .filter(|pair| style != Style::Dots && pair[0] != pair[1])
+        {
+            self.0
+                .draw(&PathElement::new(pair, rgb(colour).stroke_width(width)))?;
         }
-        points.iter().try_for_each(|&point| self.dot(point, if dots { 8 } else { width / 2 }, colour))
+        points
+            .iter()
+            .try_for_each(|&point| self.dot(point, if dots { 8 } else { width / 2 }, colour))
     }
 
     /// Returns the height at which the plot may start.
     fn legend(&self, chart: &Chart) -> Result<i32> {
-        let lines = chart.lines.iter().map(|line| (&line.name, line.colour, Some(line)));
-        let bands =
-            chart.bands.iter().enumerate().map(|(depth, band)| (&band.name, band_tint(band.colour, depth), None));
+        let lines = chart
+            .lines
+            .iter()
+            .map(|line| (&line.name, line.colour, Some(line)));
+        let bands = chart
+            .bands
+            .iter()
+            .enumerate()
+            .map(|(depth, band)| (&band.name, band_tint(band.colour, depth), None));
         let (mut x, mut y) = (MARGIN, 190);
         for (name, colour, line) in lines.chain(bands) {
             let width = 110 + self.width(name, 36)?;
@@ -74,7 +107,9 @@ impl Canvas<'_> {
                 (x, y) = (MARGIN, y + 50);
             }
             match line {
-                Some(line) => self.line(&[(x, y), (x + 50, y)], line.style, colour, line.has_dots())?,
+                Some(line) => {
+                    self.line(&[(x, y), (x + 50, y)], line.style, colour, line.has_dots())?
+                }
                 None => self.rectangle([(x, y - 14), (x + 50, y + 14)], colour)?,
             }
             self.text(name, (x + 68, y), 36, INK, HPos::Left)?;
@@ -92,17 +127,30 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
     render(|canvas| {
         canvas.heading(&chart.title, &chart.subtitle)?;
         let (x_axis, y_axis) = chart.axes(9);
-        let labels = y_axis.ticks.iter().map(|(_, label)| canvas.width(label, 34)).collect::<Result<Vec<_>>>()?;
-        let (left, right) = (MARGIN + 20 + labels.into_iter().max().unwrap_or(0), CANVAS.0 as i32 - 2 * MARGIN);
-        let (top, bottom) = (canvas.legend(chart)?, CANVAS.1 as i32 - if chart.x_label.is_empty() { 90 } else { 135 });
+        let labels = y_axis
+            .ticks
+            .iter()
+            .map(|(_, label)| canvas.width(label, 34))
+            .collect::<Result<Vec<_>>>()?;
+        let (left, right) = (
+            MARGIN + 20 + labels.into_iter().max().unwrap_or(0),
+            CANVAS.0 as i32 - 2 * MARGIN,
+        );
+        let (top, bottom) = (
+            canvas.legend(chart)?,
+            CANVAS.1 as i32 - if chart.x_label.is_empty() { 90 } else { 135 },
+        );
         let across = |place: f64| left + (place * f64::from(right - left)) as i32;
         let up = |place: f64| bottom - (place * f64::from(bottom - top)) as i32;
         let pixel = |(x, y): (f64, f64)| (across(x_axis.place(x)), up(y_axis.place(y)));
         for (depth, band) in chart.bands.iter().enumerate() {
             for pair in band.points.windows(2) {
-                let corners =
-                    [(0, 0), (0, 1), (1, 1), (1, 0)].map(|(end, bound)| pixel((pair[end].0, pair[end].1[bound])));
-                canvas.0.draw(&Polygon::new(corners, rgb(band_tint(band.colour, depth)).filled()))?;
+                let corners = [(0, 0), (0, 1), (1, 1), (1, 0)]
+                    .map(|(end, bound)| pixel((pair[end].0, pair[end].1[bound])));
+                canvas.0.draw(&Polygon::new(
+                    corners,
+                    rgb(band_tint(band.colour, depth)).filled(),
+                ))?;
             }
         }
         for (place, label) in &y_axis.ticks {
@@ -111,10 +159,25 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
         }
         canvas.rectangle([(left, bottom), (right, bottom + 2)], MUTED)?;
         for (place, label) in &x_axis.ticks {
-            canvas.rectangle([(across(*place), bottom), (across(*place) + 2, bottom + 12)], MUTED)?;
-            canvas.text(label, (across(*place), bottom + 42), 34, MUTED, HPos::Center)?;
+            canvas.rectangle(
+                [(across(*place), bottom), (across(*place) + 2, bottom + 12)],
+                MUTED,
+            )?;
+            canvas.text(
+                label,
+                (across(*place), bottom + 42),
+                34,
+                MUTED,
+                HPos::Center,
+            )?;
         }
-        canvas.text(&chart.x_label, ((left + right) / 2, bottom + 95), 36, MUTED, HPos::Center)?;
+        canvas.text(
+            &chart.x_label,
+            ((left + right) / 2, bottom + 95),
+            36,
+            MUTED,
+            HPos::Center,
+        )?;
         chart.lines.iter().try_for_each(|line| {
             canvas.line(
                 &line.points.iter().copied().map(pixel).collect::<Vec<_>>(),
@@ -127,23 +190,57 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
 }
 
 /// A square matrix of values from -1 to 1, row by row, as a heat map.
-pub(crate) fn matrix_png(title: &str, subtitle: &str, names: &[String], values: &[f64]) -> Result<Vec<u8>> {
+pub(crate) fn matrix_png(
+    title: &str,
+    subtitle: &str,
+    names: &[String],
+    values: &[f64],
+) -> Result<Vec<u8>> {
     render(|canvas| {
         canvas.heading(title, subtitle)?;
         let (size, left, top) = (names.len() as i32, 560, 250);
-        let (width, height) = ((CANVAS.0 as i32 - left - MARGIN) / size, (CANVAS.1 as i32 - top - MARGIN) / size);
+        let (width, height) = (
+            (CANVAS.0 as i32 - left - MARGIN) / size,
+            (CANVAS.1 as i32 - top - MARGIN) / size,
+        );
         let font = (height / 2).clamp(8, 40) as u32;
         for (index, name) in (0..).zip(names) {
-            let fitting = (font as i32 * (width - 10) / canvas.width(name, font)?.max(1)).clamp(8, font as i32);
-            canvas.text(name, (left - 20, top + index * height + height / 2), font, INK, HPos::Right)?;
-            canvas.text(name, (left + index * width + width / 2, top - 35), fitting as u32, INK, HPos::Center)?;
+            let fitting = (font as i32 * (width - 10) / canvas.width(name, font)?.max(1))
+                .clamp(8, font as i32);
+            canvas.text(
+                name,
+                (left - 20, top + index * height + height / 2),
+                font,
+                INK,
+                HPos::Right,
+            )?;
+            canvas.text(
+                name,
+                (left + index * width + width / 2, top - 35),
+                fitting as u32,
+                INK,
+                HPos::Center,
+            )?;
         }
         for (at, &value) in (0..).zip(values) {
             let (x, y) = (left + at % size * width, top + at / size * height);
-            let colour = tint(if value < 0.0 { [0xd5, 0x5e, 0x00] } else { [0x00, 0x72, 0xb2] }, value.abs().min(1.0));
+            let colour = tint(
+                if value < 0.0 {
+                    [0xd5, 0x5e, 0x00]
+                } else {
+                    [0x00, 0x72, 0xb2]
+                },
+                value.abs().min(1.0),
+            );
             canvas.rectangle([(x + 2, y + 2), (x + width - 2, y + height - 2)], colour)?;
             let ink = if value.abs() > 0.7 { [0xff; 3] } else { INK };
-            canvas.text(&format!("{value:.2}"), (x + width / 2, y + height / 2), font, ink, HPos::Center)?;
+            canvas.text(
+                &format!("{value:.2}"),
+                (x + width / 2, y + height / 2),
+                font,
+                ink,
+                HPos::Center,
+            )?;
         }
         Ok(())
     })
@@ -152,17 +249,33 @@ pub(crate) fn matrix_png(title: &str, subtitle: &str, names: &[String], values: 
 fn render(draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Vec<u8>> {
     static FONT: Once = Once::new();
     // The embedded font is valid; were it not, drawing text would fail with the reason.
-    FONT.call_once(|| drop(plotters::style::register_font("sans-serif", FontStyle::Normal, dejavu::sans::regular())));
+    FONT.call_once(|| {
+        drop(plotters::style::register_font(
+            "sans-serif",
+            FontStyle::Normal,
+            dejavu::sans::regular(),
+        ))
+    });
     let row = 3 * CANVAS.0 as usize;
     let mut pixels = vec![0xff; row * CANVAS.1 as usize];
-    draw(&Canvas(BitMapBackend::with_buffer(&mut pixels, CANVAS).into_drawing_area()))?;
+    draw(&Canvas(
+        BitMapBackend::with_buffer(&mut pixels, CANVAS).into_drawing_area(),
+    ))?;
 
     let mut halved = Vec::with_capacity(pixels.len() / 4);
     for rows in pixels.chunks_exact(2 * row) {
-        for (upper, lower) in rows[..row].as_chunks::<6>().0.iter().zip(rows[row..].as_chunks::<6>().0) {
+        for (upper, lower) in rows[..row]
+            .as_chunks::<6>()
+            .0
+            .iter()
+            .zip(rows[row..].as_chunks::<6>().0)
+        {
             let mean = |part: usize| {
-                ([upper[part], upper[part + 3], lower[part], lower[part + 3]].map(u16::from).iter().sum::<u16>() / 4)
-                    as u8
+                ([upper[part], upper[part + 3], lower[part], lower[part + 3]]
+                    .map(u16::from)
+                    .iter()
+                    .sum::<u16>()
+                    / 4) as u8
             };
             halved.extend([mean(0), mean(1), mean(2)]);
         }

@@ -13,12 +13,30 @@ fn hex([red, green, blue]: Colour) -> String {
 
 pub(super) fn figure(chart: &Chart) -> Markup {
     let (x_axis, y_axis) = chart.axes(7);
-    let point = |(x, y): (f64, f64)| format!("{:.2},{:.2}", 100.0 * x_axis.place(x), 100.0 * (1.0 - y_axis.place(y)));
-    let path = |points: &mut dyn Iterator<Item = (f64, f64)>| points.map(point).collect::<Vec<_>>().join(" ");
+    let point = |(x, y): (f64, f64)| {
+        format!(
+            "{:.2},{:.2}",
+            100.0 * x_axis.place(x),
+            100.0 * (1.0 - y_axis.place(y))
+        )
+    };
+    let path = |points: &mut dyn Iterator<Item = (f64, f64)>| {
+        points.map(point).collect::<Vec<_>>().join(" ")
+    };
     let readings = readings(chart);
-    let places: Vec<f64> = readings.keys().map(|&x| 100.0 * x_axis.place(x as f64)).collect();
-    let edge =
-        |at: usize| if at == 0 { 0.0 } else { places.get(at).map_or(100.0, |place| (places[at - 1] + place) / 2.0) };
+    let places: Vec<f64> = readings
+        .keys()
+        .map(|&x| 100.0 * x_axis.place(x as f64))
+        .collect();
+    let edge = |at: usize| {
+        if at == 0 {
+            0.0
+        } else {
+            places
+                .get(at)
+                .map_or(100.0, |place| (places[at - 1] + place) / 2.0)
+        }
+    };
     html! {
         figure {
             figcaption { b { (chart.title) } br; (chart.subtitle) }
@@ -56,15 +74,18 @@ fn readings(chart: &Chart) -> BTreeMap<i64, String> {
     let exact = |value: f64| fixed(value, decimals_for(value, 7));
     let mut readings = BTreeMap::new();
     let mut add = |x: f64, name: &str, value: String| {
-        *readings.entry(x as i64).or_insert_with(|| chart.x_text(x)) += &format!("\n{name}: {value}")
+        *readings.entry(x as i64).or_insert_with(|| chart.x_text(x)) +=
+            &format!("\n{name}: {value}")
     };
     for line in &chart.lines {
-        line.points.iter().for_each(|&(x, y)| add(x, &line.name, exact(y)));
+        line.points
+            .iter()
+            .for_each(|&(x, y)| add(x, &line.name, exact(y)));
     }
     for band in &chart.bands {
-        band.points
-            .iter()
-            .for_each(|&(x, [low, high])| add(x, &band.name, format!("{} to {}", exact(low), exact(high))));
+        band.points.iter().for_each(|&(x, [low, high])| {
+            add(x, &band.name, format!("{} to {}", exact(low), exact(high)))
+        });
     }
     readings
 }

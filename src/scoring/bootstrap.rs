@@ -19,7 +19,9 @@ impl Bootstrap {
     /// Circular blocks of ∛n origins, and at least two horizons, keep neighbours' dependence.
     pub(super) fn new(losses: &[Vec<f64>], horizon: usize) -> Self {
         let n = losses[0].len();
-        let block = ((n as f64).cbrt().ceil() as usize).max(2 * horizon).min(n.div_ceil(2));
+        let block = ((n as f64).cbrt().ceil() as usize)
+            .max(2 * horizon)
+            .min(n.div_ceil(2));
         // Sums up to each origin over two laps, so that any block is one subtraction.
         let mut sums = vec![0.0; losses.len()];
         for origin in 0..n + block {
@@ -29,10 +31,16 @@ impl Bootstrap {
             }
         }
         let resample = |seed| {
-            let (mut rng, mut means) = (Xoshiro256PlusPlus::seed_from_u64(seed), vec![0.0; losses.len()]);
+            let (mut rng, mut means) = (
+                Xoshiro256PlusPlus::seed_from_u64(seed),
+                vec![0.0; losses.len()],
+            );
             for taken in (0..n).step_by(block) {
                 let start = rng.random_range(0..n);
-                let (from, to) = (&sums[start * means.len()..], &sums[(start + block.min(n - taken)) * means.len()..]);
+                let (from, to) = (
+                    &sums[start * means.len()..],
+                    &sums[(start + block.min(n - taken)) * means.len()..],
+                );
                 means
                     .iter_mut()
                     .zip(from.iter().zip(to))
@@ -58,7 +66,11 @@ impl Bootstrap {
             };
             let excess = relative(&self.means);
             let noise = |losses: &Vec<f64>| {
-                relative(losses).iter().zip(&excess).map(|(drawn, excess)| drawn - excess).collect()
+                relative(losses)
+                    .iter()
+                    .zip(&excess)
+                    .map(|(drawn, excess)| drawn - excess)
+                    .collect()
             };
             let noise: Vec<Vec<f64>> = self.resampled.iter().map(noise).collect();
             let rounding = 1e-9 * self.means[left[0]] + f64::MIN_POSITIVE;
@@ -66,7 +78,11 @@ impl Bootstrap {
                 break;
             }
             let errors: Vec<f64> = (0..left.len())
-                .map(|at| mean(noise.iter().map(|drawn| drawn[at].powi(2))).sqrt().max(rounding))
+                .map(|at| {
+                    mean(noise.iter().map(|drawn| drawn[at].powi(2)))
+                        .sqrt()
+                        .max(rounding)
+                })
                 .collect();
             let worst = |excess: &[f64]| {
                 (0..left.len())
@@ -74,7 +90,11 @@ impl Bootstrap {
                     .fold((f64::MIN, 0), |a, b| if b.0 > a.0 { b } else { a })
             };
             let (statistic, at) = worst(&excess);
-            highest = highest.max(mean(noise.iter().map(|drawn| f64::from(worst(drawn).0 > statistic))));
+            highest = highest.max(mean(
+                noise
+                    .iter()
+                    .map(|drawn| f64::from(worst(drawn).0 > statistic)),
+            ));
             p_values[left.remove(at)] = highest;
         }
         p_values

@@ -45,24 +45,48 @@ impl Losses {
         if scaled {
             for (_, own) in table.group_by(|row| row.series) {
                 // Without a history, the models' mean error stands in for the scale.
-                let errors =
-                    own.iter().flat_map(|&row| (0..table.models.len()).map(move |model| table.error(model, row).abs()));
+                let errors = own.iter().flat_map(|&row| {
+                    (0..table.models.len()).map(move |model| table.error(model, row).abs())
+                });
                 let fallback = mean(errors).max(f64::MIN_POSITIVE);
-                own.iter().for_each(|&row| units[row] = if rows[row].scale > 0.0 { rows[row].scale } else { fallback });
+                own.iter().for_each(|&row| {
+                    units[row] = if rows[row].scale > 0.0 {
+                        rows[row].scale
+                    } else {
+                        fallback
+                    }
+                });
             }
         }
         let mut order = Vec::from_iter(0..rows.len());
         order.sort_by_key(|&row| rows[row].origin);
-        let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| rows[a].origin == rows[b].origin).collect();
-        let size = |error: f64| if loss == TestLoss::Squared { error * error } else { error.abs() };
+        let groups: Vec<&[usize]> = order
+            .chunk_by(|&a, &b| rows[a].origin == rows[b].origin)
+            .collect();
+        let size = |error: f64| {
+            if loss == TestLoss::Squared {
+                error * error
+            } else {
+                error.abs()
+            }
+        };
         let by_origin = |model| {
-            groups.iter().map(|own| mean(own.iter().map(|&row| size(table.error(model, row) / units[row])))).collect()
+            groups
+                .iter()
+                .map(|own| {
+                    mean(
+                        own.iter()
+                            .map(|&row| size(table.error(model, row) / units[row])),
+                    )
+                })
+                .collect()
         };
         let origins: Vec<Time> = groups.iter().map(|own| rows[own[0]].origin).collect();
         let horizon = table.horizon();
         let overlap = groups.iter().enumerate().map(|(at, own)| {
             let end = own.iter().map(|&row| rows[row].date).max();
-            origins[at..origins.len().min(at + horizon)].partition_point(|&origin| Some(origin) < end)
+            origins[at..origins.len().min(at + horizon)]
+                .partition_point(|&origin| Some(origin) < end)
         });
         Self {
             by_model: (0..table.models.len()).map(by_origin).collect(),
@@ -112,27 +136,64 @@ pub(super) fn compare(
     options: &TestOptions,
 ) -> Vec<Comparison> {
     let p_value = |&model: &usize| {
-        let test = DieboldMariano::cautious(&losses.by_model[model], &losses.by_model[baseline], losses.overlap);
-        if options.one_sided { test.p_one_sided } else { test.p_value }.filter(|_| losses.suffice())
+        let test = DieboldMariano::cautious(
+            &losses.by_model[model],
+            &losses.by_model[baseline],
+            losses.overlap,
+        );
+        if options.one_sided {
+            test.p_one_sided
+        } else {
+            test.p_value
+        }
+        .filter(|_| losses.suffice())
     };
     let p_values: Vec<Option<f64>> = models.iter().map(p_value).collect();
-    let corrected = holm(&p_values.iter().map(|p| p.unwrap_or(1.0)).collect::<Vec<_>>());
+    let corrected = holm(
+        &p_values
+            .iter()
+            .map(|p| p.unwrap_or(1.0))
+            .collect::<Vec<_>>(),
+    );
     let comparison = |(index, &model): (usize, &usize)| {
         let gain = |means: &[f64]| {
-            let ratio = if means[model] == means[baseline] { 1.0 } else { means[model] / means[baseline] };
-            defined(1.0 - if options.loss == TestLoss::Squared { ratio.sqrt() } else { ratio })
+            let ratio = if means[model] == means[baseline] {
+                1.0
+            } else {
+                means[model] / means[baseline]
+            };
+            defined(
+                1.0 - if options.loss == TestLoss::Squared {
+                    ratio.sqrt()
+                } else {
+                    ratio
+                },
+            )
         };
-        let gains: Option<Vec<f64>> = bootstrap.resampled.iter().map(|means| gain(means)).collect();
+        let gains: Option<Vec<f64>> = bootstrap
+            .resampled
+            .iter()
+            .map(|means| gain(means))
+            .collect();
         let p_holm = p_values[index].map(|_| corrected[index]);
         let outcome = match p_holm {
             _ if !losses.suffice() => Outcome::TooShort,
-            Some(p) if p < ALPHA && bootstrap.means[model] < bootstrap.means[baseline] => Outcome::Beats,
+            Some(p) if p < ALPHA && bootstrap.means[model] < bootstrap.means[baseline] => {
+                Outcome::Beats
+            }
             Some(p) if p < ALPHA => Outcome::Worse,
             _ => Outcome::Unclear,
         };
-        let interval =
-            gains.filter(|_| losses.suffice()).map(|gains| [0.025, 0.975].map(|share| quantile(gains.clone(), share)));
-        Comparison { outcome, improvement: gain(&bootstrap.means), interval, p_value: p_values[index], p_holm }
+        let interval = gains
+            .filter(|_| losses.suffice())
+            .map(|gains| [0.025, 0.975].map(|share| quantile(gains.clone(), share)));
+        Comparison {
+            outcome,
+            improvement: gain(&bootstrap.means),
+            interval,
+            p_value: p_values[index],
+            p_holm,
+        }
     };
     models.iter().enumerate().map(comparison).collect()
 }

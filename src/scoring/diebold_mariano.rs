@@ -34,10 +34,22 @@ impl DieboldMariano {
         Self::with(first, second, horizon, |plain, bartlett| plain >= bartlett)
     }
 
-    fn with(first: &[f64], second: &[f64], horizon: usize, takes_plain: fn(f64, f64) -> bool) -> Self {
-        let undefined = |reason| Self { undefined_because: Some(reason), ..Self::default() };
+    fn with(
+        first: &[f64],
+        second: &[f64],
+        horizon: usize,
+        takes_plain: fn(f64, f64) -> bool,
+    ) -> Self {
+        let undefined = |reason| Self {
+            undefined_because: Some(reason),
+            ..Self::default()
+        };
         let gaps: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
-        let (n, h, centre) = (gaps.len() as f64, horizon as f64, mean(gaps.iter().copied()));
+        let (n, h, centre) = (
+            gaps.len() as f64,
+            horizon as f64,
+            mean(gaps.iter().copied()),
+        );
         if gaps.len() <= horizon.max(2) {
             return undefined(TOO_FEW);
         }
@@ -56,9 +68,18 @@ impl DieboldMariano {
             bartlett += (1.0 - lag as f64 / h) * covariance;
         }
         // Rounding must not pass a variance that is really zero.
-        let plain = if plain.abs() < 1e-12 * spread { 0.0 } else { plain };
-        let (variance, name) = if takes_plain(plain, bartlett) { (plain, "plain") } else { (bartlett, "bartlett") };
-        let statistic = centre / (variance / n).sqrt() * ((n + 1.0 - 2.0 * h + h * (h - 1.0) / n) / n).sqrt();
+        let plain = if plain.abs() < 1e-12 * spread {
+            0.0
+        } else {
+            plain
+        };
+        let (variance, name) = if takes_plain(plain, bartlett) {
+            (plain, "plain")
+        } else {
+            (bartlett, "bartlett")
+        };
+        let statistic =
+            centre / (variance / n).sqrt() * ((n + 1.0 - 2.0 * h + h * (h - 1.0) / n) / n).sqrt();
         match StudentsT::new(0.0, 1.0, n - 1.0) {
             Ok(student) if statistic.is_finite() => Self {
                 statistic: Some(statistic),

@@ -20,10 +20,15 @@ pub(crate) struct Direction {
 
 impl Direction {
     pub(super) fn of(table: &ForecastTable, model: usize) -> Self {
-        let rows =
-            table.rows.iter().zip(&table.models[model].values).filter(|(row, _)| row.step == 1 && row.last.is_finite());
-        let rises: Vec<(bool, bool)> =
-            rows.clone().map(|(row, &forecast)| (row.actual > row.last, forecast > row.last)).collect();
+        let rows = table
+            .rows
+            .iter()
+            .zip(&table.models[model].values)
+            .filter(|(row, _)| row.step == 1 && row.last.is_finite());
+        let rises: Vec<(bool, bool)> = rows
+            .clone()
+            .map(|(row, &forecast)| (row.actual > row.last, forecast > row.last))
+            .collect();
         // Series that share a date move together, so a date counts as one observation.
         let dates: std::collections::HashSet<i64> = rows.map(|(row, _)| row.date.ticks()).collect();
         Self::test(&rises, dates.len())
@@ -31,10 +36,16 @@ impl Direction {
 
     /// From whether each actual, and its forecast, rose.
     pub(super) fn test(rises: &[(bool, bool)], observations: usize) -> Self {
-        let share = |test: fn(&(bool, bool)) -> bool| mean(rises.iter().map(|pair| f64::from(test(pair))));
-        let (actual, called, hits) = (share(|pair| pair.0), share(|pair| pair.1), share(|pair| pair.0 == pair.1));
+        let share =
+            |test: fn(&(bool, bool)) -> bool| mean(rises.iter().map(|pair| f64::from(test(pair))));
+        let (actual, called, hits) = (
+            share(|pair| pair.0),
+            share(|pair| pair.1),
+            share(|pair| pair.0 == pair.1),
+        );
         let chance = actual * called + (1.0 - actual) * (1.0 - called);
-        let variance = 4.0 * actual * (1.0 - actual) * called * (1.0 - called) / observations as f64;
+        let variance =
+            4.0 * actual * (1.0 - actual) * called * (1.0 - called) / observations as f64;
         let statistic = defined((hits - chance) / variance.sqrt());
         Self {
             always_up: defined(actual),

@@ -41,21 +41,39 @@ impl Metrics {
     pub(crate) fn of(table: &ForecastTable, model: usize, rows: &[usize]) -> Self {
         let (values, all) = (&table.models[model].values, &table.rows);
         let over = |rows: &[usize], figure: &dyn Fn(f64, f64) -> f64| {
-            mean(rows.iter().map(|&row| figure(values[row] - all[row].actual, all[row].actual)))
+            mean(
+                rows.iter()
+                    .map(|&row| figure(values[row] - all[row].actual, all[row].actual)),
+            )
         };
-        let (mse, centre) = (over(rows, &|error, _| error * error), over(rows, &|_, actual| actual));
-        let varies = rows.iter().any(|&row| all[row].actual != all[rows[0]].actual);
+        let (mse, centre) = (
+            over(rows, &|error, _| error * error),
+            over(rows, &|_, actual| actual),
+        );
+        let varies = rows
+            .iter()
+            .any(|&row| all[row].actual != all[rows[0]].actual);
 
         let mut previous = std::collections::HashMap::new();
         let moves = rows.iter().filter_map(|&row| {
-            let before = previous.insert(all[row].step, row).filter(|&before| all[before].series == all[row].series)?;
-            Some(same_direction(values[row] - values[before], all[row].actual - all[before].actual))
+            let before = previous
+                .insert(all[row].step, row)
+                .filter(|&before| all[before].series == all[row].series)?;
+            Some(same_direction(
+                values[row] - values[before],
+                all[row].actual - all[before].actual,
+            ))
         });
-        let calls = rows.iter().map(|&row| (values[row] - all[row].last, all[row].actual - all[row].last));
+        let calls = rows
+            .iter()
+            .map(|&row| (values[row] - all[row].last, all[row].actual - all[row].last));
         let hit_rate = defined(mean(
-            calls.filter(|(call, _)| call.abs() > 0.0).map(|(call, outcome)| same_direction(call, outcome)),
+            calls
+                .filter(|(call, _)| call.abs() > 0.0)
+                .map(|(call, outcome)| same_direction(call, outcome)),
         ));
-        let groups = rows.chunk_by(|&a, &b| (all[a].series, all[a].fold) == (all[b].series, all[b].fold));
+        let groups =
+            rows.chunk_by(|&a, &b| (all[a].series, all[a].fold) == (all[b].series, all[b].fold));
         Self {
             n: rows.len(),
             mae: over(rows, &|error, _| error.abs()),
@@ -63,9 +81,9 @@ impl Metrics {
             mape: defined(100.0 * over(rows, &|error, actual| (error / actual).abs())),
             r2: varies.then(|| 1.0 - mse / over(rows, &|_, actual| (actual - centre).powi(2))),
             mda: defined(mean(moves)),
-            mase: defined(mean(
-                groups.filter_map(|own| defined(over(own, &|error, _| error.abs()) / all[own[0]].scale)),
-            )),
+            mase: defined(mean(groups.filter_map(|own| {
+                defined(over(own, &|error, _| error.abs()) / all[own[0]].scale)
+            }))),
             mse,
             hit_rate,
         }
@@ -83,9 +101,17 @@ pub(crate) struct IntervalScores {
 
 impl IntervalScores {
     pub(super) fn of(table: &ForecastTable, interval: &Interval) -> Self {
-        let rows =
-            table.rows.iter().zip(&interval.bounds).filter(|(_, [low, high])| low.is_finite() && high.is_finite());
-        let misses = rows.map(|(row, [low, high])| (high - low, (low - row.actual).max(row.actual - high).max(0.0)));
+        let rows = table
+            .rows
+            .iter()
+            .zip(&interval.bounds)
+            .filter(|(_, [low, high])| low.is_finite() && high.is_finite());
+        let misses = rows.map(|(row, [low, high])| {
+            (
+                high - low,
+                (low - row.actual).max(row.actual - high).max(0.0),
+            )
+        });
         let penalty = 200.0 / (100.0 - interval.level);
         Self {
             n: misses.clone().count(),

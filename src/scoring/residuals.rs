@@ -21,25 +21,43 @@ pub(crate) struct Residuals {
 
 impl Residuals {
     pub(super) fn of(table: &ForecastTable, model: usize) -> Self {
-        let rows: Vec<usize> = (0..table.rows.len()).filter(|&row| table.rows[row].step == 1).collect();
+        let rows: Vec<usize> = (0..table.rows.len())
+            .filter(|&row| table.rows[row].step == 1)
+            .collect();
         let by_series = rows.chunk_by(|&a, &b| table.rows[a].series == table.rows[b].series);
-        let errors: Vec<Vec<f64>> =
-            by_series.map(|own| own.iter().map(|&row| table.error(model, row)).collect()).collect();
+        let errors: Vec<Vec<f64>> = by_series
+            .map(|own| own.iter().map(|&row| table.error(model, row)).collect())
+            .collect();
         let longest = errors.iter().map(Vec::len).max().unwrap_or(0);
-        let moments: Vec<(f64, f64)> =
-            errors.iter().map(|own| (mean(own.iter().copied()), crate::statistics::deviation(own).powi(2))).collect();
+        let moments: Vec<(f64, f64)> = errors
+            .iter()
+            .map(|own| {
+                (
+                    mean(own.iter().copied()),
+                    crate::statistics::deviation(own).powi(2),
+                )
+            })
+            .collect();
         let at = |lag| {
             let each = errors
                 .iter()
                 .zip(&moments)
-                .filter_map(|(own, (centre, spread))| defined(autocovariance(own, *centre, lag) / spread));
+                .filter_map(|(own, (centre, spread))| {
+                    defined(autocovariance(own, *centre, lag) / spread)
+                });
             defined(mean(each))
         };
         let autocorrelation: Vec<f64> = (1..=LAGS.min(longest / 4)).map_while(at).collect();
         let n = longest as f64;
-        let statistic =
-            n * (n + 2.0) * (1..).zip(&autocorrelation).map(|(lag, r)| r * r / (n - f64::from(lag))).sum::<f64>();
-        let null = ChiSquared::new(autocorrelation.len() as f64).ok().filter(|_| errors.len() == 1);
+        let statistic = n
+            * (n + 2.0)
+            * (1..)
+                .zip(&autocorrelation)
+                .map(|(lag, r)| r * r / (n - f64::from(lag)))
+                .sum::<f64>();
+        let null = ChiSquared::new(autocorrelation.len() as f64)
+            .ok()
+            .filter(|_| errors.len() == 1);
         Self {
             bias: defined(mean(errors.iter().flatten().copied())),
             ljung_box_p: null.map(|null| null.sf(statistic)),

@@ -51,16 +51,19 @@ pub(crate) struct Interval {
 impl ModelColumn {
     /// The model's columns in `predictions.csv`.
     pub(crate) fn labels(&self) -> impl Iterator<Item = String> {
-        let bounds = self
-            .intervals
-            .iter()
-            .flat_map(|interval| ["lo", "hi"].map(|bound| format!("{}-{bound}-{}", self.name, interval.level)));
+        let bounds = self.intervals.iter().flat_map(|interval| {
+            ["lo", "hi"].map(|bound| format!("{}-{bound}-{}", self.name, interval.level))
+        });
         [self.name.clone()].into_iter().chain(bounds)
     }
 
     /// One row's values under [`Self::labels`].
     pub(crate) fn cells(&self, row: usize) -> impl Iterator<Item = f64> {
-        [self.values[row]].into_iter().chain(self.intervals.iter().flat_map(move |interval| interval.bounds[row]))
+        [self.values[row]].into_iter().chain(
+            self.intervals
+                .iter()
+                .flat_map(move |interval| interval.bounds[row]),
+        )
     }
 }
 
@@ -70,13 +73,18 @@ impl ForecastTable {
     }
 
     pub(crate) fn naive(&self) -> Option<usize> {
-        self.models.iter().position(|model| plain(&model.name) == "naive")
+        self.models
+            .iter()
+            .position(|model| plain(&model.name) == "naive")
     }
 
     /// Row numbers by `key`, in order of the key.
     pub(crate) fn group_by<K: Ord>(&self, key: impl Fn(&Row) -> K) -> Vec<(K, Vec<usize>)> {
         let mut groups = BTreeMap::<K, Vec<usize>>::new();
-        self.rows.iter().enumerate().for_each(|(index, row)| groups.entry(key(row)).or_default().push(index));
+        self.rows
+            .iter()
+            .enumerate()
+            .for_each(|(index, row)| groups.entry(key(row)).or_default().push(index));
         groups.into_iter().collect()
     }
 

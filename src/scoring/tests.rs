@@ -7,13 +7,17 @@ use super::*;
 use crate::data::Time;
 
 fn fixture<T: serde::de::DeserializeOwned>(key: &str) -> T {
-    let all: Value = serde_json::from_str(include_str!("../../tests/fixtures/scoring.json")).unwrap();
+    let all: Value =
+        serde_json::from_str(include_str!("../../tests/fixtures/scoring.json")).unwrap();
     serde_json::from_value(all[key].clone()).unwrap()
 }
 
 fn assert_close(ours: impl Into<Option<f64>>, theirs: f64) {
     let ours = ours.into().unwrap();
-    assert!((ours - theirs).abs() <= 1e-9 * theirs.abs(), "{ours} against {theirs}");
+    assert!(
+        (ours - theirs).abs() <= 1e-9 * theirs.abs(),
+        "{ours} against {theirs}"
+    );
 }
 
 /// Forecasts `[origin, step]` of `walk`. The last is named naive.
@@ -33,14 +37,25 @@ fn table(walk: &[f64], horizon: usize, forecasts: Vec<Vec<f64>>) -> ForecastTabl
     };
     let naive = forecasts.len() - 1;
     let column = |(index, values)| {
-        let name = if index == naive { "naive".to_owned() } else { format!("model{index}") };
-        ModelColumn { name, is_baseline: index == naive, values, intervals: Vec::new() }
+        let name = if index == naive {
+            "naive".to_owned()
+        } else {
+            format!("model{index}")
+        };
+        ModelColumn {
+            name,
+            is_baseline: index == naive,
+            values,
+            intervals: Vec::new(),
+        }
     };
     ForecastTable {
         data: "walk.csv".into(),
         target: "y".into(),
         series: vec!["y".into()],
-        rows: (0..walk.len() - horizon).flat_map(|origin| (1..=horizon).map(move |step| row(origin, step))).collect(),
+        rows: (0..walk.len() - horizon)
+            .flat_map(|origin| (1..=horizon).map(move |step| row(origin, step)))
+            .collect(),
         models: forecasts.into_iter().enumerate().map(column).collect(),
     }
 }
@@ -70,10 +85,16 @@ fn diebold_mariano_matches_dieboldmariano_and_statsmodels() {
     };
     let squared = Losses::of(&reference_table(), TestLoss::Squared, false);
     for (horizon, theirs) in (1..).zip(fixture::<Vec<[f64; 2]>>("dm")) {
-        agrees(DieboldMariano::test(&squared.by_model[0], &squared.by_model[3], horizon), theirs);
+        agrees(
+            DieboldMariano::test(&squared.by_model[0], &squared.by_model[3], horizon),
+            theirs,
+        );
     }
     assert_close(squared.test(0, 3).p_one_sided, fixture("dm_one_sided"));
-    agrees(Losses::of(&reference_table(), TestLoss::Absolute, false).test(0, 3), fixture("dm_absolute"));
+    agrees(
+        Losses::of(&reference_table(), TestLoss::Absolute, false).test(0, 3),
+        fixture("dm_absolute"),
+    );
     let alternating = DieboldMariano::test(&[2.0, 0.0].repeat(4), &[0.0; 8], 2);
     assert_eq!(alternating.variance, Some("bartlett"));
     agrees(alternating, fixture("dm_bartlett"));
@@ -81,25 +102,49 @@ fn diebold_mariano_matches_dieboldmariano_and_statsmodels() {
 
 #[test]
 fn diebold_mariano_ignores_the_datas_scale() {
-    let shrink = |values: Vec<f64>| values.into_iter().map(|value| value * 1e-6).collect::<Vec<_>>();
-    let small =
-        table(&shrink(fixture("walk")), 1, fixture::<Vec<Vec<f64>>>("forecasts").into_iter().map(shrink).collect());
-    assert_close(scores(&small).models[0].dm["naive"].statistic, fixture::<Vec<[f64; 2]>>("dm")[0][0]);
+    let shrink = |values: Vec<f64>| {
+        values
+            .into_iter()
+            .map(|value| value * 1e-6)
+            .collect::<Vec<_>>()
+    };
+    let small = table(
+        &shrink(fixture("walk")),
+        1,
+        fixture::<Vec<Vec<f64>>>("forecasts")
+            .into_iter()
+            .map(shrink)
+            .collect(),
+    );
+    assert_close(
+        scores(&small).models[0].dm["naive"].statistic,
+        fixture::<Vec<[f64; 2]>>("dm")[0][0],
+    );
 }
 
 #[test]
 fn direction_residuals_and_holm_match_statsmodels() {
-    let (model, [statistic, p_value]) = (&scores(&reference_table()).models[0], fixture::<[f64; 2]>("direction"));
+    let (model, [statistic, p_value]) = (
+        &scores(&reference_table()).models[0],
+        fixture::<[f64; 2]>("direction"),
+    );
     assert_close(model.direction.statistic, statistic);
     assert!((model.direction.p_value.unwrap() - p_value).abs() < 1e-9);
     assert_close(model.residuals.ljung_box_p, fixture("ljung_box_p"));
     let [raw, corrected]: [Vec<f64>; 2] = fixture("holm");
-    comparison::holm(&raw).into_iter().zip(corrected).for_each(|(ours, theirs)| assert_close(ours, theirs));
+    comparison::holm(&raw)
+        .into_iter()
+        .zip(corrected)
+        .for_each(|(ours, theirs)| assert_close(ours, theirs));
 }
 
 #[test]
 fn the_confidence_set_matches_arch_within_resampling_error() {
-    for (model, theirs) in scores(&reference_table()).models.values().zip(fixture::<Vec<f64>>("confidence_set")) {
+    for (model, theirs) in scores(&reference_table())
+        .models
+        .values()
+        .zip(fixture::<Vec<f64>>("confidence_set"))
+    {
         let error = (theirs * (1.0 - theirs) / 1_000.0).sqrt();
         assert!(
             (model.mcs_p_value.unwrap() - theirs).abs() <= 4.0 * error + 0.002,
@@ -115,16 +160,35 @@ fn undefined_figures_are_none_with_their_reasons() {
     flat.rows.iter_mut().for_each(|row| row.scale = 0.0);
     let scores = scores(&flat);
     let (model, notes) = (&scores.models[0], scores.notes.join(" "));
-    assert_eq!([model.metrics.mape, model.metrics.mase, model.metrics.r2, model.dm["naive"].p_value], [None; 4]);
-    assert!(["is zero", "is constant", "identical"].iter().all(|reason| notes.contains(reason)), "{notes}");
+    assert_eq!(
+        [
+            model.metrics.mape,
+            model.metrics.mase,
+            model.metrics.r2,
+            model.dm["naive"].p_value
+        ],
+        [None; 4]
+    );
+    assert!(
+        ["is zero", "is constant", "identical"]
+            .iter()
+            .all(|reason| notes.contains(reason)),
+        "{notes}"
+    );
 }
 
 #[test]
 fn coverage_and_winkler_follow_their_definitions() {
     let mut table = table(&[0.0, 1.0, 5.0, 9.0], 1, vec![vec![0.0; 3]; 2]);
-    table.models[0].intervals.push(Interval { level: 80.0, bounds: vec![[0.0, 2.0], [0.0, 4.0], [f64::NAN; 2]] });
+    table.models[0].intervals.push(Interval {
+        level: 80.0,
+        bounds: vec![[0.0, 2.0], [0.0, 4.0], [f64::NAN; 2]],
+    });
     let interval = &scores(&table).models[0].intervals["80"];
-    assert_eq!((interval.n, interval.coverage, interval.winkler), (2, Some(0.5), Some((2.0 + 4.0 + 10.0) / 2.0)));
+    assert_eq!(
+        (interval.n, interval.coverage, interval.winkler),
+        (2, Some(0.5), Some((2.0 + 4.0 + 10.0) / 2.0))
+    );
 }
 
 /// How often any model is said to beat naive. Each forecast moves by `skill` times the true change
@@ -135,12 +199,15 @@ fn share_of_wins(horizon: usize, models: usize, gain: f64) -> f64 {
         let mut walk = || crate::testing::random_walk(&mut rng, 100 + horizon);
         let (actual, skill) = (walk(), 0.3f64);
         let noise = (1.0 - gain - (1.0 - skill).powi(2)).sqrt();
-        let cells = || (0..100).flat_map(|origin| (1..=horizon).map(move |step| (origin, origin + step)));
+        let cells =
+            || (0..100).flat_map(|origin| (1..=horizon).map(move |step| (origin, origin + step)));
         let mut model = || {
             let other = walk();
             cells()
                 .map(|(from, to)| {
-                    actual[from] + skill * (actual[to] - actual[from]) + noise * (other[to] - other[from])
+                    actual[from]
+                        + skill * (actual[to] - actual[from])
+                        + noise * (other[to] - other[from])
                 })
                 .collect()
         };
@@ -149,7 +216,12 @@ fn share_of_wins(horizon: usize, models: usize, gain: f64) -> f64 {
         scores(&table(&actual, horizon, forecasts))
             .models
             .values()
-            .any(|model| model.verdict.iter().any(|sentence| sentence.contains(" beats ")))
+            .any(|model| {
+                model
+                    .verdict
+                    .iter()
+                    .any(|sentence| sentence.contains(" beats "))
+            })
     });
     wins.count() as f64 / 400.0
 }
@@ -159,7 +231,10 @@ fn the_verdict_rarely_claims_a_win_that_is_not_there() {
     for (horizon, models) in [(1, 1), (1, 10), (5, 1), (5, 10)] {
         let share = share_of_wins(horizon, models, 0.0);
         println!("horizon {horizon}, {models} models: {share}");
-        assert!(share <= 0.05, "{share} at horizon {horizon} with {models} models");
+        assert!(
+            share <= 0.05,
+            "{share} at horizon {horizon} with {models} models"
+        );
     }
 }
 

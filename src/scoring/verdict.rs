@@ -34,9 +34,15 @@ fn percent(share: f64) -> String {
 }
 
 pub(super) fn copies_last_value(table: &ForecastTable, model: usize) -> bool {
-    let rows = table.rows.iter().zip(&table.models[model].values).filter(|(row, _)| row.last.is_finite());
-    mean(rows.clone().map(|(row, forecast)| (forecast - row.last).abs()))
-        < COPYING * mean(rows.map(|(row, _)| (row.actual - row.last).abs()))
+    let rows = table
+        .rows
+        .iter()
+        .zip(&table.models[model].values)
+        .filter(|(row, _)| row.last.is_finite());
+    mean(
+        rows.clone()
+            .map(|(row, forecast)| (forecast - row.last).abs()),
+    ) < COPYING * mean(rows.map(|(row, _)| (row.actual - row.last).abs()))
 }
 
 pub(super) fn sentences(
@@ -50,7 +56,12 @@ pub(super) fn sentences(
         .zip(against)
         .map(|(subject, (baseline, result))| sentence(subject, baseline, result, wording))
         .collect();
-    if copies && against.values().next().is_some_and(|result| result.outcome != Outcome::Beats) {
+    if copies
+        && against
+            .values()
+            .next()
+            .is_some_and(|result| result.outcome != Outcome::Beats)
+    {
         sentences.push("It does little more than copy the last value.".to_owned());
     }
     sentences
@@ -59,27 +70,54 @@ pub(super) fn sentences(
 fn sentence(subject: &str, baseline: &str, result: &Comparison, wording: &Wording) -> String {
     let Wording { measure, evidence } = wording;
     let gain = match result.improvement {
-        Some(0.0) => return format!("{subject} does not beat {baseline}: their errors are the same."),
+        Some(0.0) => {
+            return format!("{subject} does not beat {baseline}: their errors are the same.");
+        }
         Some(gain) => gain,
         None => return format!("{subject} does not beat {baseline}, which makes no error at all."),
     };
-    let effect = format!("{measure} {} {}", percent(gain.abs()), if gain > 0.0 { "lower" } else { "higher" });
-    let bounds = result.interval.map(|[low, high]| if gain > 0.0 { [low, high] } else { [-high, -low] });
-    let bounds = bounds.map(|[low, high]| format!("95% interval {} to {}", percent(low), percent(high)));
-    let corrected = if result.p_holm == result.p_value { "" } else { "corrected " };
-    let support: Vec<String> =
-        bounds.into_iter().chain(result.p_holm.map(|p| format!("{corrected}{}", p_text(p)))).collect();
-    let effect = if support.is_empty() { effect } else { format!("{effect} ({})", support.join("; ")) };
+    let effect = format!(
+        "{measure} {} {}",
+        percent(gain.abs()),
+        if gain > 0.0 { "lower" } else { "higher" }
+    );
+    let bounds = result.interval.map(|[low, high]| {
+        if gain > 0.0 {
+            [low, high]
+        } else {
+            [-high, -low]
+        }
+    });
+    let bounds =
+        bounds.map(|[low, high]| format!("95% interval {} to {}", percent(low), percent(high)));
+    let corrected = if result.p_holm == result.p_value {
+        ""
+    } else {
+        "corrected "
+    };
+    let support: Vec<String> = bounds
+        .into_iter()
+        .chain(result.p_holm.map(|p| format!("{corrected}{}", p_text(p))))
+        .collect();
+    let effect = if support.is_empty() {
+        effect
+    } else {
+        format!("{effect} ({})", support.join("; "))
+    };
     let may_gain = result.interval.is_none_or(|[_, high]| high >= WORTHWHILE);
     match result.outcome {
         Outcome::Beats => format!("{subject} beats {baseline}: {effect}."),
         Outcome::Worse => format!("{subject} is worse than {baseline}: {effect}."),
         Outcome::TooShort => {
-            format!("{subject} has {effect} than {baseline}, but a test of {evidence} is too short to tell.")
+            format!(
+                "{subject} has {effect} than {baseline}, but a test of {evidence} is too short to tell."
+            )
         }
         Outcome::Unclear if gain < 0.0 => format!("{subject} does not beat {baseline}: {effect}."),
         Outcome::Unclear if may_gain => {
-            format!("{subject} does not clearly beat {baseline}: {effect}; {evidence} are too few to tell.")
+            format!(
+                "{subject} does not clearly beat {baseline}: {effect}; {evidence} are too few to tell."
+            )
         }
         Outcome::Unclear => format!("{subject} does not clearly beat {baseline}: {effect}."),
     }

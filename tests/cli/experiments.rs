@@ -8,33 +8,63 @@ use crate::sandbox::*;
 fn the_main_job_runs_on_the_sample_in_an_empty_folder() {
     let sandbox = Sandbox::empty();
     let short = "--set models.lstm-open.epochs=3 --set models.lstm-ohlc.epochs=3";
-    assert!(sandbox.run(&format!("train {short}")).starts_with("Using the bundled NASDAQ sample"));
+    assert!(
+        sandbox
+            .run(&format!("train {short}"))
+            .starts_with("Using the bundled NASDAQ sample")
+    );
     let text = sandbox.run(&format!("evaluate {short}"));
-    assert_holds(&text, &["nasdaq_sample.csv", "MASE", "lstm-open", "last-close"]);
-    assert!(text.lines().filter(|line| !line.contains("curl")).all(|line| line.chars().count() <= 100), "{text}");
+    assert_holds(
+        &text,
+        &["nasdaq_sample.csv", "MASE", "lstm-open", "last-close"],
+    );
+    assert!(
+        text.lines()
+            .filter(|line| !line.contains("curl"))
+            .all(|line| line.chars().count() <= 100),
+        "{text}"
+    );
     assert!(
         sandbox
             .text("outputs/sample/predictions.csv")
             .starts_with("series,origin,date,step,actual,lstm-open,lstm-open-lo-80,")
     );
     for plot in ["predictions", "changes", "loss"] {
-        assert!(sandbox.bytes(&format!("outputs/sample/{plot}.png")).starts_with(b"\x89PNG"));
+        assert!(
+            sandbox
+                .bytes(&format!("outputs/sample/{plot}.png"))
+                .starts_with(b"\x89PNG")
+        );
     }
-    assert_eq!(sandbox.run(&format!("evaluate {short} --json")), sandbox.text("outputs/sample/metrics.json"));
+    assert_eq!(
+        sandbox.run(&format!("evaluate {short} --json")),
+        sandbox.text("outputs/sample/metrics.json")
+    );
 }
 
 #[test]
 fn every_shipped_config_runs() {
-    let (sandbox, sample) = (Sandbox::empty(), std::fs::read(format!("{REPOSITORY}/data/nasdaq_sample.csv")).unwrap());
+    let (sandbox, sample) = (
+        Sandbox::empty(),
+        std::fs::read(format!("{REPOSITORY}/data/nasdaq_sample.csv")).unwrap(),
+    );
     ["nasdaq_sample", "nikkei_225", "sp500"]
         .iter()
         .for_each(|name| sandbox.write(&format!("data/{name}.csv"), &sample));
     for entry in std::fs::read_dir(format!("{REPOSITORY}/configs")).unwrap() {
         sandbox.write(
             "configs/shipped.toml",
-            std::fs::read_to_string(entry.unwrap().path()).unwrap().replace("epochs = 8000", "epochs = 2"),
+            std::fs::read_to_string(entry.unwrap().path())
+                .unwrap()
+                .replace("epochs = 8000", "epochs = 2"),
         );
-        assert!(sandbox.json("train --evaluate -c configs/shipped.toml")["models"].as_object().unwrap().len() >= 4);
+        assert!(
+            sandbox.json("train --evaluate -c configs/shipped.toml")["models"]
+                .as_object()
+                .unwrap()
+                .len()
+                >= 4
+        );
         sandbox.run("forecast -c configs/shipped.toml");
     }
 }
@@ -44,7 +74,8 @@ fn results_keep_their_bytes_whatever_the_threads_or_the_order_of_the_models() {
     let sandbox = Sandbox::with_prices();
     let files = |options: &str| {
         sandbox.run(&format!("train --evaluate -o out {options}"));
-        ["predictions.csv", "metrics.json", "models/lstm.safetensors"].map(|name| sandbox.bytes(&format!("out/{name}")))
+        ["predictions.csv", "metrics.json", "models/lstm.safetensors"]
+            .map(|name| sandbox.bytes(&format!("out/{name}")))
     };
     let alone = files("-c my.toml --threads 1");
     assert!(alone == files("-c my.toml --threads 2") && alone == files("-c my.toml --threads 5"));
@@ -54,7 +85,9 @@ fn results_keep_their_bytes_whatever_the_threads_or_the_order_of_the_models() {
             .replace("[models.linear]\nkind = \"linear\"\n", "")
             .replace("[models.lstm]", "[models.a]\nkind = 'lstm'\n[models.lstm]"),
     );
-    assert!(alone[2] == files("-c other.toml")[2] && alone[2] != files("-c my.toml --set seed=1")[2]);
+    assert!(
+        alone[2] == files("-c other.toml")[2] && alone[2] != files("-c my.toml --set seed=1")[2]
+    );
 }
 
 #[test]
@@ -64,25 +97,47 @@ fn stale_models_are_named_and_left_out_but_appended_rows_are_fine() {
     let (stdout, stderr) = sandbox.output("evaluate -c my.toml --set models.lstm.hidden=9", 1);
     assert_holds(&stderr, &["model `lstm`", "`hidden` changed"]);
     assert!(stdout.contains("linear") && !stdout.contains("lstm"));
-    assert_eq!(sandbox.json("evaluate -c my.toml --set split.test=90")["models"]["naive"]["n"], 40);
+    assert_eq!(
+        sandbox.json("evaluate -c my.toml --set split.test=90")["models"]["naive"]["n"],
+        40
+    );
     sandbox.write("prices.csv", prices(0, 310));
-    assert_eq!(sandbox.json("evaluate -c my.toml --set split.test=90")["models"]["lstm"]["n"], 50);
+    assert_eq!(
+        sandbox.json("evaluate -c my.toml --set split.test=90")["models"]["lstm"]["n"],
+        50
+    );
     sandbox.write("prices.csv", prices(1, 300));
-    sandbox.fails("evaluate -c my.toml", &["rows that it was trained on have changed"]);
+    sandbox.fails(
+        "evaluate -c my.toml",
+        &["rows that it was trained on have changed"],
+    );
 }
 
 #[test]
 fn forecast_takes_the_later_model_and_needs_only_recent_rows() {
     let sandbox = Sandbox::with_prices();
     sandbox.run("train -c my.toml --set split.horizon=3");
-    assert_eq!(sandbox.json("forecast -c my.toml")["trained_until"]["lstm"], "2020-12-29");
+    assert_eq!(
+        sandbox.json("forecast -c my.toml")["trained_until"]["lstm"],
+        "2020-12-29"
+    );
     sandbox.run("train --final -c my.toml --set split.horizon=3");
     let whole = sandbox.json("forecast -c my.toml");
-    assert_close(&whole, &json!({ "origin": "2021-02-23", "trained_until": { "lstm": "2021-02-23" } }), 0.0);
+    assert_close(
+        &whole,
+        &json!({ "origin": "2021-02-23", "trained_until": { "lstm": "2021-02-23" } }),
+        0.0,
+    );
     assert_eq!(whole["forecasts"][2]["date"], "2021-02-26");
     let text = prices(0, 300);
-    let last =
-        |rows: usize| [&["Date,Open,Close"], &text.lines().collect::<Vec<_>>()[301 - rows..]].concat().join("\n");
+    let last = |rows: usize| {
+        [
+            &["Date,Open,Close"],
+            &text.lines().collect::<Vec<_>>()[301 - rows..],
+        ]
+        .concat()
+        .join("\n")
+    };
     sandbox.write("prices.csv", last(70));
     let (recent, first) = (sandbox.json("forecast -c my.toml"), &whole["forecasts"][0]);
     assert_close(
@@ -90,21 +145,35 @@ fn forecast_takes_the_later_model_and_needs_only_recent_rows() {
         &json!({ "linear": first["linear"], "linear-hi-95": first["linear-hi-95"] }),
         0.0,
     );
-    assert!(sandbox.text("outputs/my/forecast.csv").starts_with("series,origin,date,step,lstm,"));
+    assert!(
+        sandbox
+            .text("outputs/my/forecast.csv")
+            .starts_with("series,origin,date,step,lstm,")
+    );
     sandbox.write("prices.csv", last(3));
     sandbox.fails("forecast -c my.toml", &["needs 6 recent rows"]);
-    sandbox.write("prices.csv", text.lines().step_by(5).collect::<Vec<_>>().join("\n"));
+    sandbox.write(
+        "prices.csv",
+        text.lines().step_by(5).collect::<Vec<_>>().join("\n"),
+    );
     sandbox.fails("forecast -c my.toml", &["1 day apart", "1 week apart"]);
 }
 
 #[test]
 fn a_covariate_that_leads_the_target_wins_and_is_named_as_the_input_that_mattered() {
     let (sandbox, mut noise) = (Sandbox::empty(), noise(3));
-    let (mut target, mut leader, mut level, mut lead) = ("date,y\n".to_owned(), "date,close\n".to_owned(), 100.0, 50.0);
+    let (mut target, mut leader, mut level, mut lead) = (
+        "date,y\n".to_owned(),
+        "date,close\n".to_owned(),
+        100.0,
+        50.0,
+    );
     for date in weekdays().take(900) {
         let news = 0.01 * noise();
         lead *= news.exp();
-        writeln!(target, "{date},{level}").and(writeln!(leader, "{date},{lead}")).unwrap();
+        writeln!(target, "{date},{level}")
+            .and(writeln!(leader, "{date},{lead}"))
+            .unwrap();
         level *= (news + 0.003 * noise()).exp();
     }
     sandbox.write("target.csv", target);
@@ -112,29 +181,57 @@ fn a_covariate_that_leads_the_target_wins_and_is_named_as_the_input_that_mattere
     sandbox.write("my.toml", "data = { path = 'target.csv', target = 'y' }\ncovariates.leader.path = 'leader.csv'\nmodels.lstm.kind = 'lstm'");
     let model = &sandbox.json("train --evaluate -c my.toml")["models"]["lstm"];
     assert_eq!(model["against"]["naive"]["outcome"], "beats");
-    assert!(number(&model["importance"]["leader"]) > 1.0 && number(&model["importance"]["y"]) < 0.2, "{model}");
+    assert!(
+        number(&model["importance"]["leader"]) > 1.0 && number(&model["importance"]["y"]) < 0.2,
+        "{model}"
+    );
     sandbox.write("leader.csv", leader.trim_end().rsplit_once('\n').unwrap().0);
-    assert_holds(&sandbox.output("forecast -c my.toml", 0).1, &["covariate `leader` ends on"]);
+    assert_holds(
+        &sandbox.output("forecast -c my.toml", 0).1,
+        &["covariate `leader` ends on"],
+    );
     let delayed = sandbox.json("train --evaluate -c my.toml --set covariates.leader.delay=1d");
-    assert_ne!(delayed["models"]["lstm"]["against"]["naive"]["outcome"], "beats");
+    assert_ne!(
+        delayed["models"]["lstm"]["against"]["naive"]["outcome"],
+        "beats"
+    );
 }
 
 #[test]
 fn init_finds_a_season_and_its_config_beats_both_baselines() {
     let (sandbox, mut noise) = (Sandbox::empty(), noise(1));
     let month = |month: usize| {
-        let value =
-            (100.0 + month as f64) * (1.0 + 0.3 * (month as f64 * std::f64::consts::TAU / 12.0).sin()) + 2.0 * noise();
+        let value = (100.0 + month as f64)
+            * (1.0 + 0.3 * (month as f64 * std::f64::consts::TAU / 12.0).sin())
+            + 2.0 * noise();
         format!("{}-{:02},{value}\n", 2000 + month / 12, month % 12 + 1)
     };
-    sandbox.write("sales.csv", "month,sales\n".to_owned() + &(0..216).map(month).collect::<String>());
+    sandbox.write(
+        "sales.csv",
+        "month,sales\n".to_owned() + &(0..216).map(month).collect::<String>(),
+    );
     sandbox.write("elsewhere/my.toml", sandbox.run("init sales.csv"));
     let models = &sandbox.json("train --evaluate -c elsewhere/my.toml")["models"];
-    for (model, baseline) in [("lstm", "naive"), ("lstm", "seasonal-naive"), ("combination", "seasonal-naive")] {
-        assert!(number(&models[model]["mae"]) < 0.5 * number(&models[baseline]["mae"]), "{model} against {baseline}");
+    for (model, baseline) in [
+        ("lstm", "naive"),
+        ("lstm", "seasonal-naive"),
+        ("combination", "seasonal-naive"),
+    ] {
+        assert!(
+            number(&models[model]["mae"]) < 0.5 * number(&models[baseline]["mae"]),
+            "{model} against {baseline}"
+        );
     }
     assert!(
-        (models["combination"]["weights"].as_object().unwrap().values().map(number).sum::<f64>() - 1.0).abs() < 1e-12
+        (models["combination"]["weights"]
+            .as_object()
+            .unwrap()
+            .values()
+            .map(number)
+            .sum::<f64>()
+            - 1.0)
+            .abs()
+            < 1e-12
     );
 }
 
@@ -145,29 +242,52 @@ fn intervals_cover_their_level() {
     let result = sandbox
         .json("train --evaluate -c my.toml --set split.test=1500 --set split.horizon=2 --set models.lstm.validation=0");
     for model in result["models"].as_object().unwrap().values() {
-        assert_close(&model["intervals"], &json!({ "80": { "coverage": 0.8 }, "95": { "coverage": 0.95 } }), 0.03);
+        assert_close(
+            &model["intervals"],
+            &json!({ "80": { "coverage": 0.8 }, "95": { "coverage": 0.95 } }),
+            0.03,
+        );
     }
 }
 
 #[test]
 fn a_series_that_mostly_stands_still_gets_intervals_the_size_of_its_moves() {
     let sandbox = Sandbox::empty();
-    let rate =
-        |day: usize| format!("{day},{}\n", 0.25 * (day / 15 - usize::from(day % 200 > 100) * (day % 100) / 15) as f64);
-    sandbox.write("rate.csv", "step,y\n".to_owned() + &(0..497).map(rate).collect::<String>());
-    sandbox.write("my.toml", "data = { path = 'rate.csv', target = 'y' }\nmodels.drift.kind = 'drift'");
+    let rate = |day: usize| {
+        format!(
+            "{day},{}\n",
+            0.25 * (day / 15 - usize::from(day % 200 > 100) * (day % 100) / 15) as f64
+        )
+    };
+    sandbox.write(
+        "rate.csv",
+        "step,y\n".to_owned() + &(0..497).map(rate).collect::<String>(),
+    );
+    sandbox.write(
+        "my.toml",
+        "data = { path = 'rate.csv', target = 'y' }\nmodels.drift.kind = 'drift'",
+    );
     sandbox.run("train --final -c my.toml");
     let forecast = &sandbox.json("forecast -c my.toml")["forecasts"][0];
-    assert_close(&(number(&forecast["naive-hi-95"]) - number(&forecast["naive"])).into(), &json!(0.25), 1e-6);
+    assert_close(
+        &(number(&forecast["naive-hi-95"]) - number(&forecast["naive"])).into(),
+        &json!(0.25),
+        1e-6,
+    );
 }
 
 #[test]
 fn the_default_lstm_claims_no_skill_on_random_walks() {
     let sandbox = Sandbox::empty();
-    sandbox.write("my.toml", "data = { path = 'prices.csv', target = 'close' }\nmodels.lstm.kind = 'lstm'");
+    sandbox.write(
+        "my.toml",
+        "data = { path = 'prices.csv', target = 'close' }\nmodels.lstm.kind = 'lstm'",
+    );
     let claims = (0..40).filter(|&seed| {
         sandbox.write("prices.csv", prices(seed, 500));
-        sandbox.run("train --evaluate -c my.toml").contains("lstm beats")
+        sandbox
+            .run("train --evaluate -c my.toml")
+            .contains("lstm beats")
     });
     assert!(claims.count() <= 2);
 }
@@ -175,13 +295,32 @@ fn the_default_lstm_claims_no_skill_on_random_walks() {
 /// Every later release must read these files, and forecast the same from them.
 #[test]
 fn models_of_format_version_1_give_their_recorded_forecasts() {
-    let (sandbox, folder) = (Sandbox::empty(), format!("{REPOSITORY}/tests/fixtures/format_1"));
+    let (sandbox, folder) = (
+        Sandbox::empty(),
+        format!("{REPOSITORY}/tests/fixtures/format_1"),
+    );
     let read = |name: &str| std::fs::read(format!("{folder}/{name}")).unwrap();
-    let models = ["combination", "relative", "seasonal", "article", "linear", "drift", "mean"]
-        .map(|name| format!("models/{name}.safetensors"));
-    models.iter().map(String::as_str).chain(["my.toml", "prices.csv"]).for_each(|name| sandbox.write(name, read(name)));
+    let models = [
+        "combination",
+        "relative",
+        "seasonal",
+        "article",
+        "linear",
+        "drift",
+        "mean",
+    ]
+    .map(|name| format!("models/{name}.safetensors"));
+    models
+        .iter()
+        .map(String::as_str)
+        .chain(["my.toml", "prices.csv"])
+        .for_each(|name| sandbox.write(name, read(name)));
     let expected = serde_json::from_slice(&read("forecasts.json")).unwrap();
-    assert_close(&sandbox.json("forecast -c my.toml -o .")["forecasts"], &expected, 1e-6);
+    assert_close(
+        &sandbox.json("forecast -c my.toml -o .")["forecasts"],
+        &expected,
+        1e-6,
+    );
 }
 
 #[test]
@@ -189,5 +328,12 @@ fn models_of_format_version_1_give_their_recorded_forecasts() {
 fn bash_completes_a_commands_options() {
     let script = Sandbox::empty().run("completions bash")
         + "COMP_WORDS=(lstm-forecast train --ev); COMP_CWORD=2; _lstm__forecast lstm-forecast --ev train; echo $COMPREPLY";
-    assert_eq!(std::process::Command::new("bash").args(["-c", &script]).output().unwrap().stdout, b"--evaluate\n");
+    assert_eq!(
+        std::process::Command::new("bash")
+            .args(["-c", &script])
+            .output()
+            .unwrap()
+            .stdout,
+        b"--evaluate\n"
+    );
 }

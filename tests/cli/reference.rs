@@ -5,11 +5,24 @@ use serde_json::{Value, json};
 
 use crate::sandbox::*;
 
-const MARKETS: [&str; 7] = ["nikkei_225", "nikkei_225_since_2006", "sp500", "dax", "cac40", "aapl", "gold"];
+const MARKETS: [&str; 7] = [
+    "nikkei_225",
+    "nikkei_225_since_2006",
+    "sp500",
+    "dax",
+    "cac40",
+    "aapl",
+    "gold",
+];
 
 fn path(name: &str) -> String {
-    let folder = std::env::var("LSTM_FORECAST_REFERENCE").expect("LSTM_FORECAST_REFERENCE names the reference folder");
-    std::path::absolute(folder).unwrap().join(name).display().to_string()
+    let folder = std::env::var("LSTM_FORECAST_REFERENCE")
+        .expect("LSTM_FORECAST_REFERENCE names the reference folder");
+    std::path::absolute(folder)
+        .unwrap()
+        .join(name)
+        .display()
+        .to_string()
 }
 
 fn expected(name: &str) -> Value {
@@ -19,7 +32,9 @@ fn expected(name: &str) -> Value {
 /// With the named reference files copied in under their own names.
 fn sandbox_with(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::empty();
-    names.iter().for_each(|name| sandbox.write(name, std::fs::read(path(name)).unwrap()));
+    names
+        .iter()
+        .for_each(|name| sandbox.write(name, std::fs::read(path(name)).unwrap()));
     sandbox
 }
 
@@ -42,7 +57,11 @@ fn baselines_match_scikit_learn_and_dieboldmariano() {
         let result = sandbox.json(&format!(
             "train --evaluate --set split.test={rows} --set models.lstm-open.epochs=1 --set models.lstm-ohlc.epochs=1"
         ));
-        assert_close(&result["models"], &expected("nikkei_baselines.json")[format!("test_{rows}")]["models"], 1e-9);
+        assert_close(
+            &result["models"],
+            &expected("nikkei_baselines.json")[format!("test_{rows}")]["models"],
+            1e-9,
+        );
     }
 }
 
@@ -51,8 +70,16 @@ fn baselines_match_scikit_learn_and_dieboldmariano() {
 fn the_articles_recipe_reaches_its_figures() {
     let result = sandbox_with(&["data/nikkei_225.csv"]).json("train --evaluate --set seed=1");
     let outcome = |model: &str| &result["models"][model]["against"]["naive"]["outcome"];
-    assert!(mae(&result, "lstm-open") <= 316.0 && outcome("lstm-open") != "beats", "{}", mae(&result, "lstm-open"));
-    assert!(mae(&result, "lstm-ohlc") <= 235.0 && outcome("lstm-ohlc") == "beats", "{}", mae(&result, "lstm-ohlc"));
+    assert!(
+        mae(&result, "lstm-open") <= 316.0 && outcome("lstm-open") != "beats",
+        "{}",
+        mae(&result, "lstm-open")
+    );
+    assert!(
+        mae(&result, "lstm-ohlc") <= 235.0 && outcome("lstm-ohlc") == "beats",
+        "{}",
+        mae(&result, "lstm-ohlc")
+    );
 }
 
 #[test]
@@ -77,8 +104,10 @@ fn every_export_is_read_right_or_refused() {
             assert_holds(&String::from_utf8_lossy(&output.stderr), &["line", "help:"]);
             continue;
         }
-        let (result, figure) =
-            (serde_json::from_slice(&output.stdout).unwrap(), |at: usize| row[at].parse::<f64>().unwrap());
+        let (result, figure) = (
+            serde_json::from_slice(&output.stdout).unwrap(),
+            |at: usize| row[at].parse::<f64>().unwrap(),
+        );
         let target = json!({ "first": figure(6), "last": figure(7), "sum": figure(8) });
         assert_close(
             &result,
@@ -92,37 +121,64 @@ fn every_export_is_read_right_or_refused() {
 #[test]
 #[ignore = "needs the reference folder"]
 fn new_yorks_close_forecasts_tokyos_open() {
-    let sandbox = sandbox_with(&["data/nikkei_225.csv", "data/sp500.csv", "data/nikkei_225_since_2006.csv"]);
-    sandbox.write("configs/c.toml", include_str!("../../configs/nikkei_overnight.toml"));
+    let sandbox = sandbox_with(&[
+        "data/nikkei_225.csv",
+        "data/sp500.csv",
+        "data/nikkei_225_since_2006.csv",
+    ]);
+    sandbox.write(
+        "configs/c.toml",
+        include_str!("../../configs/nikkei_overnight.toml"),
+    );
     let result = sandbox.json("train --evaluate -c configs/c.toml");
     assert!(
-        mae(&result, "lstm") <= 171.0 && number(&result["models"]["lstm"]["dm"]["last-close"]["p_value"]) < 0.01,
+        mae(&result, "lstm") <= 171.0
+            && number(&result["models"]["lstm"]["dm"]["last-close"]["p_value"]) < 0.01,
         "{result}"
     );
-    for model in sandbox.json("backtest -c configs/c.toml --data data/nikkei_225_since_2006.csv")["models"]
-        .as_object()
-        .unwrap()
-        .values()
+    for model in
+        sandbox.json("backtest -c configs/c.toml --data data/nikkei_225_since_2006.csv")["models"]
+            .as_object()
+            .unwrap()
+            .values()
     {
-        assert_close(&model["intervals"], &json!({ "80": { "coverage": 0.8 }, "95": { "coverage": 0.95 } }), 0.03);
+        assert_close(
+            &model["intervals"],
+            &json!({ "80": { "coverage": 0.8 }, "95": { "coverage": 0.95 } }),
+            0.03,
+        );
     }
 }
 
 #[test]
 #[ignore = "needs the reference folder"]
 fn on_markets_the_defaults_stay_with_the_best_baseline() {
-    for (market, target) in MARKETS.into_iter().flat_map(|market| [(market, "open"), (market, "close")]) {
+    for (market, target) in MARKETS
+        .into_iter()
+        .flat_map(|market| [(market, "open"), (market, "close")])
+    {
         let sandbox = sandbox_with(&[&format!("data/{market}.csv")]);
-        for config in [sandbox.run(&format!("init data/{market}.csv --target {target}")), bare(market, target, "")] {
+        for config in [
+            sandbox.run(&format!("init data/{market}.csv --target {target}")),
+            bare(market, target, ""),
+        ] {
             sandbox.write("my.toml", config);
             let result = sandbox.json("train --evaluate -c my.toml");
             let models = result["models"].as_object().unwrap();
             let best = |among: &dyn Fn(&Value) -> bool| {
-                models.values().filter(|model| among(model)).map(|model| number(&model["mae"])).fold(f64::MAX, f64::min)
+                models
+                    .values()
+                    .filter(|model| among(model))
+                    .map(|model| number(&model["mae"]))
+                    .fold(f64::MAX, f64::min)
             };
-            assert!(mae(&result, "lstm") <= 1.02 * best(&|model| model["is_baseline"] == true), "{market} {target}");
             assert!(
-                !models.contains_key("combination") || mae(&result, "combination") <= 1.02 * best(&|_| true),
+                mae(&result, "lstm") <= 1.02 * best(&|model| model["is_baseline"] == true),
+                "{market} {target}"
+            );
+            assert!(
+                !models.contains_key("combination")
+                    || mae(&result, "combination") <= 1.02 * best(&|_| true),
                 "{market} {target}"
             );
         }
@@ -134,16 +190,31 @@ fn on_markets_the_defaults_stay_with_the_best_baseline() {
 fn on_seasonal_series_the_defaults_beat_both_baselines() {
     let sandbox = Sandbox::empty();
     for (data, target, rest) in [
-        ("air_passengers", "Passengers", "split.test = 24\ndata.season = 12"),
-        ("ETTh1", "OT", "split = { test = 1440, horizon = 24 }\ndata.season = 24"),
+        (
+            "air_passengers",
+            "Passengers",
+            "split.test = 24\ndata.season = 12",
+        ),
+        (
+            "ETTh1",
+            "OT",
+            "split = { test = 1440, horizon = 24 }\ndata.season = 24",
+        ),
     ] {
         sandbox.write("my.toml", bare(data, target, rest));
         let result = sandbox.json("train --evaluate -c my.toml");
-        assert!(mae(&result, "lstm") < mae(&result, "naive").min(mae(&result, "seasonal-naive")), "{data}");
+        assert!(
+            mae(&result, "lstm") < mae(&result, "naive").min(mae(&result, "seasonal-naive")),
+            "{data}"
+        );
     }
     sandbox.write(
         "my.toml",
-        bare("m4_hourly_40", "y", "data.season = 24\ndata.series = 'unique_id'\nsplit = { test = 48, horizon = 48 }"),
+        bare(
+            "m4_hourly_40",
+            "y",
+            "data.season = 24\ndata.series = 'unique_id'\nsplit = { test = 48, horizon = 48 }",
+        ),
     );
     let mase = number(&sandbox.json("train --evaluate -c my.toml")["models"]["lstm"]["mase"]);
     assert!(mase <= 0.9, "{mase}");
@@ -152,8 +223,11 @@ fn on_seasonal_series_the_defaults_beat_both_baselines() {
 #[test]
 #[ignore = "needs the reference folder"]
 fn frechet_fits_match_r() {
-    let mut cases =
-        vec![("case_w", "--predictors x1,x2,x3 --response q --space wasserstein".to_owned(), "exact".to_owned())];
+    let mut cases = vec![(
+        "case_w",
+        "--predictors x1,x2,x3 --response q --space wasserstein".to_owned(),
+        "exact".to_owned(),
+    )];
     for (case, predictors) in [("case_a", "x1,x2,x3"), ("case_c", "x1,x2,x3,x4")] {
         for (space, (divisor, tag)) in ["cholesky", "log_cholesky"]
             .into_iter()
@@ -161,17 +235,23 @@ fn frechet_fits_match_r() {
         {
             cases.push((
                 case,
-                format!("--predictors {predictors} --response y_ --space {space} --divisor {divisor}"),
+                format!(
+                    "--predictors {predictors} --response y_ --space {space} --divisor {divisor}"
+                ),
                 format!("{space}_{tag}"),
             ));
         }
     }
     for (case, options, tag) in cases {
-        let [train, test, each] =
-            ["train", "test", &format!("pred_{tag}")].map(|name| format!("reference/frechet/{case}/{name}.csv"));
-        let (sandbox, theirs) =
-            (sandbox_with(&[&train, &test, &each]), &expected(&format!("frechet/{case}/expected.json"))[&tag]);
-        let result = sandbox.json(&format!("frechet fit {train} {options} --predict {test} -o out"));
+        let [train, test, each] = ["train", "test", &format!("pred_{tag}")]
+            .map(|name| format!("reference/frechet/{case}/{name}.csv"));
+        let (sandbox, theirs) = (
+            sandbox_with(&[&train, &test, &each]),
+            &expected(&format!("frechet/{case}/expected.json"))[&tag],
+        );
+        let result = sandbox.json(&format!(
+            "frechet fit {train} {options} --predict {test} -o out"
+        ));
         assert_close(&result, &theirs["optimum"], 1e-9);
         assert_close(&result["gram"], &theirs["gram"], 1e-9);
         for column in sandbox.text(&each).lines().next().unwrap().split(',') {
@@ -187,8 +267,14 @@ fn frechet_fits_match_r() {
 #[test]
 #[ignore = "needs the reference folder"]
 fn the_covariance_average_beats_last_months_matrix() {
-    let files = ["data/sp500.csv", "data/dax.csv", "data/cac40.csv", "data/nikkei_225_since_2006.csv"];
-    let methods = &sandbox_with(&files).json(&format!("frechet covariance {}", files.join(" ")))["methods"];
+    let files = [
+        "data/sp500.csv",
+        "data/dax.csv",
+        "data/cac40.csv",
+        "data/nikkei_225_since_2006.csv",
+    ];
+    let methods =
+        &sandbox_with(&files).json(&format!("frechet covariance {}", files.join(" ")))["methods"];
     assert!(
         number(&methods["average"]["mean_squared_distance"])
             <= 0.8 * number(&methods["last_period"]["mean_squared_distance"])

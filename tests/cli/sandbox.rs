@@ -61,20 +61,37 @@ impl Sandbox {
     /// A column of a CSV file; NaN for an empty cell.
     pub(crate) fn column(&self, name: &str, column: &str) -> Vec<f64> {
         let mut reader = csv::Reader::from_path(self.path(name)).unwrap();
-        let at = reader.headers().unwrap().iter().position(|label| label == column).unwrap();
-        reader.records().map(|record| record.unwrap()[at].parse().unwrap_or(f64::NAN)).collect()
+        let at = reader
+            .headers()
+            .unwrap()
+            .iter()
+            .position(|label| label == column)
+            .unwrap();
+        reader
+            .records()
+            .map(|record| record.unwrap()[at].parse().unwrap_or(f64::NAN))
+            .collect()
     }
 
     /// Arguments are separated by spaces.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lstm-forecast"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.0.path());
         command
     }
 
     pub(crate) fn output(&self, arguments: &str, status: i32) -> (String, String) {
-        let Output { status: actual, stdout, stderr } = self.command(arguments).output().unwrap();
-        let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap());
+        let Output {
+            status: actual,
+            stdout,
+            stderr,
+        } = self.command(arguments).output().unwrap();
+        let (stdout, stderr) = (
+            String::from_utf8(stdout).unwrap(),
+            String::from_utf8(stderr).unwrap(),
+        );
         assert_eq!(actual.code(), Some(status), "{arguments}\n{stdout}{stderr}");
         (stdout, stderr)
     }
@@ -110,18 +127,22 @@ pub(crate) fn assert_close(ours: &Value, theirs: &Value, tolerance: f64) {
             );
         }
         (Value::Array(ours), Value::Array(theirs)) if ours.len() == theirs.len() => {
-            ours.iter().zip(theirs).for_each(|(ours, theirs)| assert_close(ours, theirs, tolerance));
+            ours.iter()
+                .zip(theirs)
+                .for_each(|(ours, theirs)| assert_close(ours, theirs, tolerance));
         }
-        (Value::Object(_), Value::Object(theirs)) => {
-            theirs.iter().for_each(|(key, theirs)| assert_close(&ours[key], theirs, tolerance))
-        }
+        (Value::Object(_), Value::Object(theirs)) => theirs
+            .iter()
+            .for_each(|(key, theirs)| assert_close(&ours[key], theirs, tolerance)),
         _ => assert_eq!(ours, theirs),
     }
 }
 
 #[track_caller]
 pub(crate) fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+    value
+        .as_f64()
+        .unwrap_or_else(|| panic!("{value} is no number"))
 }
 
 pub(crate) fn noise(seed: u64) -> impl FnMut() -> f64 {
@@ -130,7 +151,10 @@ pub(crate) fn noise(seed: u64) -> impl FnMut() -> f64 {
 }
 
 pub(crate) fn weekdays() -> impl Iterator<Item = NaiveDate> {
-    NaiveDate::from_ymd_opt(2020, 1, 1).unwrap().iter_days().filter(|date| date.weekday().number_from_monday() <= 5)
+    NaiveDate::from_ymd_opt(2020, 1, 1)
+        .unwrap()
+        .iter_days()
+        .filter(|date| date.weekday().number_from_monday() <= 5)
 }
 
 /// A random walk of opens and closes. A longer one from the same seed starts with the same rows.

@@ -40,15 +40,31 @@ pub(in crate::cli) struct Covariance {
 impl Covariance {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let names: Vec<String> = self.files.iter().map(|path| stem(path)).collect();
-        let period = if self.period == "week" { Period::Week } else { Period::Month };
+        let period = if self.period == "week" {
+            Period::Week
+        } else {
+            Period::Month
+        };
         let sources: Vec<Source> = self.files.into_iter().map(Source::File).collect();
-        let result = forecast(&sources, self.column.as_deref(), &self.read.options(), period, self.test as usize)?;
-        result.warnings.iter().for_each(|warning| console.warn(warning));
+        let result = forecast(
+            &sources,
+            self.column.as_deref(),
+            &self.read.options(),
+            period,
+            self.test as usize,
+        )?;
+        result
+            .warnings
+            .iter()
+            .for_each(|warning| console.warn(warning));
         console.result(&result, || text(&result, &names, &self.period))?;
 
         let (coming, files) = (&result.forecast, list(&result.assets, 6));
         let line = |(asset, name): (usize, &String)| {
-            let past = result.history.iter().map(|(start, volatilities)| (start.ticks() as f64, volatilities[asset]));
+            let past = result
+                .history
+                .iter()
+                .map(|(start, volatilities)| (start.ticks() as f64, volatilities[asset]));
             Line::new(
                 name,
                 asset,
@@ -63,15 +79,32 @@ impl Covariance {
             lines: names.iter().enumerate().take(7).map(line).collect(),
             ..Chart::default()
         };
-        let title = format!("Forecast correlations for the {} from {}", self.period, coming.start);
+        let title = format!(
+            "Forecast correlations for the {} from {}",
+            self.period, coming.start
+        );
         let files = [
-            ("covariance.json".to_owned(), report::json(&result)?.into_bytes()),
+            (
+                "covariance.json".to_owned(),
+                report::json(&result)?.into_bytes(),
+            ),
             ("volatilities.png".to_owned(), chart_png(&chart)?),
-            ("correlations.png".to_owned(), matrix_png(&title, &files, &names, &coming.correlations.concat())?),
+            (
+                "correlations.png".to_owned(),
+                matrix_png(&title, &files, &names, &coming.correlations.concat())?,
+            ),
         ];
         let joined = names.join("-");
-        let name = if joined.len() <= 100 { joined } else { Digest::of(joined.as_bytes())[..12].to_owned() };
-        console.save(&out_folder(self.out.as_ref(), &format!("covariance-{name}")), &files, &[])
+        let name = if joined.len() <= 100 {
+            joined
+        } else {
+            Digest::of(joined.as_bytes())[..12].to_owned()
+        };
+        console.save(
+            &out_folder(self.out.as_ref(), &format!("covariance-{name}")),
+            &files,
+            &[],
+        )
     }
 }
 
@@ -79,7 +112,12 @@ fn text(result: &covariance::Covariance, names: &[String], period: &str) -> Stri
     let ours = result.methods[0].mean_squared_distance;
     let methods = result.methods.iter().map(|(name, method)| {
         let test = method.dm.as_ref();
-        let gain = test.map(|_| format!("{:.1}%", 100.0 * (1.0 - ours / method.mean_squared_distance)));
+        let gain = test.map(|_| {
+            format!(
+                "{:.1}%",
+                100.0 * (1.0 - ours / method.mean_squared_distance)
+            )
+        });
         let p = test.and_then(|test| test.p_value).map(p_text);
         vec![
             name.replace('_', " "),
@@ -90,8 +128,11 @@ fn text(result: &covariance::Covariance, names: &[String], period: &str) -> Stri
         ]
     });
     let coming = &result.forecast;
-    let assets =
-        names.iter().zip(&coming.volatilities).zip(&coming.correlations).map(|((name, &volatility), correlations)| {
+    let assets = names
+        .iter()
+        .zip(&coming.volatilities)
+        .zip(&coming.correlations)
+        .map(|((name, &volatility), correlations)| {
             [name.clone(), fixed(volatility, 2)]
                 .into_iter()
                 .chain(correlations.iter().map(|&value| fixed(value, 2)))
@@ -106,9 +147,23 @@ fn text(result: &covariance::Covariance, names: &[String], period: &str) -> Stri
             result.first_tested,
             result.last_tested
         )),
-        TextTable::new(["method", "mean squared Cholesky distance", "the average's gain", "DM", ""], methods),
+        TextTable::new(
+            [
+                "method",
+                "mean squared Cholesky distance",
+                "the average's gain",
+                "DM",
+                ""
+            ],
+            methods
+        ),
         coming.start,
-        TextTable::new(["asset", "volatility"].into_iter().chain(names.iter().map(String::as_str)), assets),
+        TextTable::new(
+            ["asset", "volatility"]
+                .into_iter()
+                .chain(names.iter().map(String::as_str)),
+            assets
+        ),
         wrap(&format!(
             "Weights {} on the models that add {} in turn.",
             weights_text(&coming.weights),

@@ -25,7 +25,12 @@ pub(in crate::cli) struct Fit {
     #[arg(long, value_name = "X1,X2,...", value_delimiter = ',', required = true)]
     predictors: Vec<String>,
     /// A candidate's predictors, in place of the nested models (repeatable, or separated by ;)
-    #[arg(long, alias = "candidates", value_name = "X1,X3", value_delimiter = ';')]
+    #[arg(
+        long,
+        alias = "candidates",
+        value_name = "X1,X3",
+        value_delimiter = ';'
+    )]
     candidate: Vec<String>,
     /// What the response's columns start with: y_i_j for matrices, or quantiles in order
     #[arg(long, value_name = "PREFIX")]
@@ -66,7 +71,11 @@ impl Fit {
             test: self.predict.map(Source::File),
             read: self.read.options(),
             predictors: self.predictors,
-            candidates: self.candidate.iter().map(|names| names.split(',').map(str::to_owned).collect()).collect(),
+            candidates: self
+                .candidate
+                .iter()
+                .map(|names| names.split(',').map(str::to_owned).collect())
+                .collect(),
             response: self.response,
             space: match self.space {
                 SpaceArg::Euclidean => SpaceKind::Euclidean,
@@ -74,24 +83,50 @@ impl Fit {
                 SpaceArg::LogCholesky => SpaceKind::LogCholesky,
                 SpaceArg::Wasserstein => SpaceKind::Wasserstein,
             },
-            divisor: if self.divisor == "n" { Divisor::N } else { Divisor::NMinusOne },
+            divisor: if self.divisor == "n" {
+                Divisor::N
+            } else {
+                Divisor::NMinusOne
+            },
             correlation: self.correlation,
         })?;
-        fitted.warnings.iter().for_each(|warning| console.warn(warning));
+        fitted
+            .warnings
+            .iter()
+            .for_each(|warning| console.warn(warning));
         console.result(&fitted, || text(&fitted))?;
 
         let cells = |numbers: &[usize], values: &[f64]| {
-            numbers.iter().map(usize::to_string).chain(values.iter().map(f64::to_string)).collect()
+            numbers
+                .iter()
+                .map(usize::to_string)
+                .chain(values.iter().map(f64::to_string))
+                .collect()
         };
-        let header =
-            |first: &[&str]| first.iter().map(|&name| name.to_owned()).chain(fitted.labels.clone()).collect::<Vec<_>>();
-        let average = (1..).zip(&fitted.predictions).map(|(row, values)| cells(&[row], values));
-        let each = (1..)
-            .zip(&fitted.by_candidate)
-            .flat_map(|(model, rows)| (1..).zip(rows).map(move |(row, values)| cells(&[model, row], values)));
+        let header = |first: &[&str]| {
+            first
+                .iter()
+                .map(|&name| name.to_owned())
+                .chain(fitted.labels.clone())
+                .collect::<Vec<_>>()
+        };
+        let average = (1..)
+            .zip(&fitted.predictions)
+            .map(|(row, values)| cells(&[row], values));
+        let each = (1..).zip(&fitted.by_candidate).flat_map(|(model, rows)| {
+            (1..)
+                .zip(rows)
+                .map(move |(row, values)| cells(&[model, row], values))
+        });
         let files = [
-            ("predictions.csv".to_owned(), plain_csv(&header(&["row"]), average)?),
-            ("candidates.csv".to_owned(), plain_csv(&header(&["model", "row"]), each)?),
+            (
+                "predictions.csv".to_owned(),
+                plain_csv(&header(&["row"]), average)?,
+            ),
+            (
+                "candidates.csv".to_owned(),
+                plain_csv(&header(&["model", "row"]), each)?,
+            ),
             ("fit.json".to_owned(), report::json(&fitted)?.into_bytes()),
         ];
         console.save(&out, &files, &[])
@@ -100,17 +135,27 @@ impl Fit {
 
 fn text(fitted: &Fitted) -> String {
     let decimals = decimals_for(fitted.chosen.cv, 5);
-    let candidates = fitted.candidates.iter().zip(&fitted.chosen.weights).map(|(candidate, &weight)| {
+    let candidates =
+        fitted
+            .candidates
+            .iter()
+            .zip(&fitted.chosen.weights)
+            .map(|(candidate, &weight)| {
+                vec![
+                    list(&candidate.predictors, 8),
+                    fixed(weight, 4),
+                    fixed(candidate.cv, decimals),
+                    fixed(candidate.fpe, decimals),
+                ]
+            });
+    let weightings = [(&"cv", &fitted.chosen)].into_iter().chain(&fitted.rivals);
+    let weightings = weightings.map(|(name, own)| {
         vec![
-            list(&candidate.predictors, 8),
-            fixed(weight, 4),
-            fixed(candidate.cv, decimals),
-            fixed(candidate.fpe, decimals),
+            (*name).to_owned(),
+            fixed(own.cv, decimals),
+            fixed(own.fpe, decimals),
         ]
     });
-    let weightings = [(&"cv", &fitted.chosen)].into_iter().chain(&fitted.rivals);
-    let weightings =
-        weightings.map(|(name, own)| vec![(*name).to_owned(), fixed(own.cv, decimals), fixed(own.fpe, decimals)]);
     format!(
         "{}: {} rows\n\n{}\n{}CV is the mean squared leave-one-out distance, and FPE that on the --predict rows.\n{RIVALS_NOTE}",
         fitted.data,

@@ -24,9 +24,12 @@ impl Frechet {
     }
 }
 
-const RIVALS_NOTE: &str =
-    "AIC and BIC are the customary formulas, n ln s + 2k and n ln s + k ln n, not taken from the paper.\n";
+const RIVALS_NOTE: &str = "AIC and BIC are the customary formulas, n ln s + 2k and n ln s + k ln n, not taken from the paper.\n";
 
 fn weights_text(weights: &[f64]) -> String {
-    weights.iter().map(|weight| format!("{weight:.3}")).collect::<Vec<_>>().join(" ")
+    weights
+        .iter()
+        .map(|weight| format!("{weight:.3}"))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -33,10 +33,18 @@ impl Simulate {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let started = Instant::now();
         let simulation = simulate(self.models.into(), self.replications as usize, self.seed)?;
-        console.note(&format!("Simulated in {:.1} ms", 1e3 * started.elapsed().as_secs_f64()));
+        console.note(&format!(
+            "Simulated in {:.1} ms",
+            1e3 * started.elapsed().as_secs_f64()
+        ));
         console.result(&simulation, || text(&simulation))?;
         let line = |(index, (name, errors)): (usize, (&&str, &Vec<f64>))| {
-            Line::new(name, index, Style::Marked, (1..).map(f64::from).zip(errors.iter().copied()))
+            Line::new(
+                name,
+                index,
+                Style::Marked,
+                (1..).map(f64::from).zip(errors.iter().copied()),
+            )
         };
         let chart = Chart {
             title: "Final prediction error of the average of models 1 to M".into(),
@@ -49,21 +57,40 @@ impl Simulate {
             ..Chart::default()
         };
         let files = [
-            ("simulation.json".to_owned(), report::json(&simulation)?.into_bytes()),
+            (
+                "simulation.json".to_owned(),
+                report::json(&simulation)?.into_bytes(),
+            ),
             ("simulation.png".to_owned(), chart_png(&chart)?),
         ];
-        console.save(&out_folder(self.out.as_ref(), "frechet-simulation"), &files, &[])
+        console.save(
+            &out_folder(self.out.as_ref(), "frechet-simulation"),
+            &files,
+            &[],
+        )
     }
 }
 
 fn text(simulation: &Simulation) -> String {
     let weights = &simulation.weights[0];
-    let header = ["weighting".to_owned()].into_iter().chain((1..=weights.len()).map(|models| format!("M = {models}")));
-    let errors = simulation.fpe.iter().zip(simulation.standard_error.values()).map(|((name, means), errors)| {
-        let cells = means.iter().zip(errors).map(|(&mean, &error)| format!("{} ({})", fixed(mean, 2), fixed(error, 2)));
-        [(*name).to_owned()].into_iter().chain(cells).collect()
-    });
-    let weights: String = weights.iter().map(|own| format!("  M = {}: {}\n", own.len(), weights_text(own))).collect();
+    let header = ["weighting".to_owned()]
+        .into_iter()
+        .chain((1..=weights.len()).map(|models| format!("M = {models}")));
+    let errors = simulation
+        .fpe
+        .iter()
+        .zip(simulation.standard_error.values())
+        .map(|((name, means), errors)| {
+            let cells = means
+                .iter()
+                .zip(errors)
+                .map(|(&mean, &error)| format!("{} ({})", fixed(mean, 2), fixed(error, 2)));
+            [(*name).to_owned()].into_iter().chain(cells).collect()
+        });
+    let weights: String = weights
+        .iter()
+        .map(|own| format!("  M = {}: {}\n", own.len(), weights_text(own)))
+        .collect();
     format!(
         "Final prediction error (standard error) over {} replications\n\n{}{RIVALS_NOTE}\nMean cross-validated weights\n{weights}",
         simulation.replications,

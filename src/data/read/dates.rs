@@ -9,7 +9,14 @@ use chrono::{Datelike, NaiveDate, NaiveTime};
 
 use crate::data::Time;
 
-const CLOCKS: [&str; 6] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p", "%H%M%S", "%H時%M分"];
+const CLOCKS: [&str; 6] = [
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%I:%M:%S%.f %p",
+    "%I:%M %p",
+    "%H%M%S",
+    "%H時%M分",
+];
 
 const NAMED_DATES: [&str; 27] = [
     "%Y%m%d",
@@ -43,17 +50,27 @@ const NAMED_DATES: [&str; 27] = [
 
 /// Two-digit years are taken to end ten years from now.
 static LAST_YEAR: LazyLock<i32> = LazyLock::new(|| {
-    let seconds = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |age| age.as_secs());
+    let seconds = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |age| age.as_secs());
     1980 + (seconds / 31_556_952) as i32
 });
 
 static FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| {
-    let orders = ["%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%Y-%m", "%m-%Y"];
-    let numeric = orders.into_iter().flat_map(|order| ["-", "/", "."].map(|sign| order.replace('-', sign)));
-    numeric.chain(NAMED_DATES.map(String::from)).flat_map(|pattern| Format::new(&pattern)).collect()
+    let orders = [
+        "%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%Y-%m", "%m-%Y",
+    ];
+    let numeric = orders
+        .into_iter()
+        .flat_map(|order| ["-", "/", "."].map(|sign| order.replace('-', sign)));
+    numeric
+        .chain(NAMED_DATES.map(String::from))
+        .flat_map(|pattern| Format::new(&pattern))
+        .collect()
 });
 
-static CLOCK_FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| CLOCKS.into_iter().flat_map(Format::new).collect());
+static CLOCK_FORMATS: LazyLock<Vec<Format>> =
+    LazyLock::new(|| CLOCKS.into_iter().flat_map(Format::new).collect());
 
 pub(super) struct Format {
     pub pattern: String,
@@ -64,9 +81,14 @@ pub(super) struct Format {
 impl Format {
     pub(super) fn new(pattern: &str) -> Result<Self> {
         let items = StrftimeItems::new(pattern).parse_to_owned().ok();
-        let items =
-            items.with_context(|| format!("`data.date_format`: `{pattern}` is not a format like \"%d/%m/%Y\""))?;
-        Ok(Self { pattern: pattern.to_owned(), items, is_iso: pattern == "%Y-%m-%d" })
+        let items = items.with_context(|| {
+            format!("`data.date_format`: `{pattern}` is not a format like \"%d/%m/%Y\"")
+        })?;
+        Ok(Self {
+            pattern: pattern.to_owned(),
+            items,
+            is_iso: pattern == "%Y-%m-%d",
+        })
     }
 
     pub(super) fn known() -> &'static [Self] {
@@ -75,7 +97,10 @@ impl Format {
 
     /// A date in this format. A time of day and a UTC offset may follow it.
     pub(super) fn parse(&self, cell: &str) -> Option<Time> {
-        self.is_iso.then(|| parse_iso(cell)).flatten().or_else(|| self.parse_items(cell))
+        self.is_iso
+            .then(|| parse_iso(cell))
+            .flatten()
+            .or_else(|| self.parse_items(cell))
     }
 
     fn parse_items(&self, cell: &str) -> Option<Time> {
@@ -83,20 +108,34 @@ impl Format {
         let rest = parse_and_remainder(&mut parsed, cell, self.items.iter()).ok()?;
         // Without separators, only the length tells 202411 from 2024-1-1.
         let length = cell.len() - rest.len();
-        if (self.pattern == "%Y%m%d" && length != 8) || (self.pattern == "%Y%m" && cell.len() != 6) {
+        if (self.pattern == "%Y%m%d" && length != 8) || (self.pattern == "%Y%m" && cell.len() != 6)
+        {
             return None;
         }
         if let (None, Some(year)) = (parsed.year(), parsed.year_mod_100()) {
-            parsed.set_year(i64::from(*LAST_YEAR - (*LAST_YEAR - year).rem_euclid(100))).ok()?;
+            parsed
+                .set_year(i64::from(*LAST_YEAR - (*LAST_YEAR - year).rem_euclid(100)))
+                .ok()?;
         }
         if parsed.day().is_none() && parsed.ordinal().is_none() && parsed.weekday().is_none() {
-            let month = parsed.month().or(parsed.quarter().map(|quarter| 3 * quarter - 2)).unwrap_or(1);
-            parsed.set_month(month.into()).and_then(|()| parsed.set_day(1)).ok()?;
+            let month = parsed
+                .month()
+                .or(parsed.quarter().map(|quarter| 3 * quarter - 2))
+                .unwrap_or(1);
+            parsed
+                .set_month(month.into())
+                .and_then(|()| parsed.set_day(1))
+                .ok()?;
         }
-        let date = parsed.to_naive_date().ok().filter(|date| (1000..=9999).contains(&date.year()))?;
+        let date = parsed
+            .to_naive_date()
+            .ok()
+            .filter(|date| (1000..=9999).contains(&date.year()))?;
         if rest.is_empty() {
             let clock = parsed.to_naive_time().ok();
-            return Some(clock.map_or(Time::date(date), |clock| Time::clock(date.and_time(clock), parsed.offset())));
+            return Some(clock.map_or(Time::date(date), |clock| {
+                Time::clock(date.and_time(clock), parsed.offset())
+            }));
         }
         let (clock, offset) = parse_clock(rest.trim_start_matches([' ', 'T', '_', ',']))?;
         Some(Time::clock(date.and_time(clock), offset))
@@ -106,14 +145,19 @@ impl Format {
 /// The commonest spelling, by a parser several times faster than one that follows a format.
 fn parse_iso(cell: &str) -> Option<Time> {
     let day = |date: speedate::Date| {
-        NaiveDate::from_ymd_opt(date.year.into(), date.month.into(), date.day.into()).filter(|_| date.year >= 1000)
+        NaiveDate::from_ymd_opt(date.year.into(), date.month.into(), date.day.into())
+            .filter(|_| date.year >= 1000)
     };
     if cell.len() == 10 {
         return day(speedate::Date::parse_str_rfc3339(cell).ok()?).map(Time::date);
     }
     let speedate::DateTime { date, time } = speedate::DateTime::parse_str_rfc3339(cell).ok()?;
-    let local =
-        day(date)?.and_hms_micro_opt(time.hour.into(), time.minute.into(), time.second.into(), time.microsecond)?;
+    let local = day(date)?.and_hms_micro_opt(
+        time.hour.into(),
+        time.minute.into(),
+        time.second.into(),
+        time.microsecond,
+    )?;
     Some(Time::clock(local, time.tz_offset))
 }
 
@@ -122,18 +166,30 @@ pub(super) fn parse_clock(text: &str) -> Option<(NaiveTime, Option<i32>)> {
     static OFFSET: LazyLock<Vec<Item>> = LazyLock::new(|| StrftimeItems::new("%#z").collect());
     CLOCK_FORMATS.iter().find_map(|format| {
         let mut parsed = Parsed::new();
-        match parse_and_remainder(&mut parsed, text, format.items.iter()).ok()?.trim_start() {
+        match parse_and_remainder(&mut parsed, text, format.items.iter())
+            .ok()?
+            .trim_start()
+        {
             "" => {}
             "UTC" | "GMT" => parsed.set_offset(0).ok()?,
-            zone => parse(&mut parsed, zone.trim_start_matches("GMT").trim_start_matches("UTC"), OFFSET.iter()).ok()?,
+            zone => parse(
+                &mut parsed,
+                zone.trim_start_matches("GMT").trim_start_matches("UTC"),
+                OFFSET.iter(),
+            )
+            .ok()?,
         }
         let offset = parsed.offset();
-        offset.is_none_or(|seconds| seconds.abs() < 86_400).then_some((parsed.to_naive_time().ok()?, offset))
+        offset
+            .is_none_or(|seconds| seconds.abs() < 86_400)
+            .then_some((parsed.to_naive_time().ok()?, offset))
     })
 }
 
 pub(super) fn is_date(cell: &str) -> bool {
-    Format::known().iter().any(|format| format.parse(cell).is_some())
+    Format::known()
+        .iter()
+        .any(|format| format.parse(cell).is_some())
 }
 
 pub(super) fn is_clock(cell: &str) -> bool {
@@ -156,7 +212,10 @@ mod tests {
             "9999-12-31 00:00-23:59",
         ];
         for cell in crate::testing::mutations(&seeds) {
-            for time in Format::known().iter().filter_map(|format| format.parse(&cell)) {
+            for time in Format::known()
+                .iter()
+                .filter_map(|format| format.parse(&cell))
+            {
                 assert_eq!(time.to_string().parse(), Ok(time), "{cell}");
             }
         }

@@ -21,23 +21,44 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
     if memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n')) {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
-    let text = &text[text.split_inclusive('\n').take(skip_rows).map(str::len).sum::<usize>()..];
+    let text = &text[text
+        .split_inclusive('\n')
+        .take(skip_rows)
+        .map(str::len)
+        .sum::<usize>()..];
     ensure!(
         !text.bytes().take(BLOCK_BYTES).any(|byte| byte == 0),
         "it is not text, a workbook or Parquet\nhelp: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
     );
     let (mut rest, mut pieces) = (text.as_bytes(), Vec::new());
     while !rest.is_empty() {
-        let line_end = rest.get(BLOCK_BYTES..).and_then(|later| memchr(b'\n', later));
+        let line_end = rest
+            .get(BLOCK_BYTES..)
+            .and_then(|later| memchr(b'\n', later));
         pieces.extend(rest.split_off(..line_end.map_or(rest.len(), |at| BLOCK_BYTES + at + 1)));
     }
-    let count_lines = || pieces.par_iter().map(|piece| memchr_iter(b'\n', piece).count()).collect::<Vec<_>>();
+    let count_lines = || {
+        pieces
+            .par_iter()
+            .map(|piece| memchr_iter(b'\n', piece).count())
+            .collect::<Vec<_>>()
+    };
     let (delimiter, lines) = rayon::join(|| sniff(text), count_lines);
-    let parse_piece =
-        |(index, piece): (usize, &&[u8])| parse(piece, delimiter, skip_rows + lines[..index].iter().sum::<usize>());
+    let parse_piece = |(index, piece): (usize, &&[u8])| {
+        parse(
+            piece,
+            delimiter,
+            skip_rows + lines[..index].iter().sum::<usize>(),
+        )
+    };
     // A cut through a quoted cell fails as an unclosed quote, and then the text is parsed whole.
-    let blocks = pieces.par_iter().enumerate().map(parse_piece).collect::<Result<_>>();
-    let blocks = blocks.or_else(|_| parse(text.as_bytes(), delimiter, skip_rows).map(|whole| vec![whole]))?;
+    let blocks = pieces
+        .par_iter()
+        .enumerate()
+        .map(parse_piece)
+        .collect::<Result<_>>();
+    let blocks = blocks
+        .or_else(|_| parse(text.as_bytes(), delimiter, skip_rows).map(|whole| vec![whole]))?;
     Ok(Grid::new(blocks, Some(delimiter)))
 }
 
@@ -47,25 +68,37 @@ fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> 
     let (mut block, mut rows) = (Block::default(), Vec::new());
     let mut row_start = None;
     loop {
-        let blank_lines =
-            || input.iter().take_while(|byte| b"\r\n".contains(byte)).filter(|&&byte| byte == b'\n').count();
-        let (start, line) = *row_start.get_or_insert_with(|| (written, reader.line() + blank_lines() as u64));
+        let blank_lines = || {
+            input
+                .iter()
+                .take_while(|byte| b"\r\n".contains(byte))
+                .filter(|&&byte| byte == b'\n')
+                .count()
+        };
+        let (start, line) =
+            *row_start.get_or_insert_with(|| (written, reader.line() + blank_lines() as u64));
         let at_end = input.is_empty();
-        let (result, taken, bytes, cells) = reader.read_record(input, &mut text[written..], &mut ends);
+        let (result, taken, bytes, cells) =
+            reader.read_record(input, &mut text[written..], &mut ends);
         (input, written) = (&input[taken..], written + bytes);
         for &end in &ends[..cells] {
             // Spaces that align columns are one separator.
-            if delimiter != b' ' || (start + end) as u32 > block.cell_ends.last().copied().unwrap_or(0) {
+            if delimiter != b' '
+                || (start + end) as u32 > block.cell_ends.last().copied().unwrap_or(0)
+            {
                 block.cell_ends.push((start + end) as u32);
             }
         }
         match result {
             ReadRecordResult::End => break,
             ReadRecordResult::Record => {
-                let is_unclosed =
-                    reader.line() - line > LONGEST_CELL || (at_end && text[start..written].ends_with(b"\n"));
+                let is_unclosed = reader.line() - line > LONGEST_CELL
+                    || (at_end && text[start..written].ends_with(b"\n"));
                 let line = lines_before + line as usize;
-                ensure!(!is_unclosed, "a quotation mark on line {line} is never closed");
+                ensure!(
+                    !is_unclosed,
+                    "a quotation mark on line {line} is never closed"
+                );
                 rows.push((block.cell_ends.len(), line));
                 row_start = None;
             }
@@ -74,21 +107,39 @@ fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> 
     }
     text.truncate(written);
     block.text = String::from_utf8(text)?;
-    rows.into_iter().try_for_each(|(end, line)| block.end_row_at(end, line))?;
+    rows.into_iter()
+        .try_for_each(|(end, line)| block.end_row_at(end, line))?;
     Ok(block)
 }
 
 fn sniff(text: &str) -> u8 {
-    let numbered = text.lines().rev().filter(|line| line.bytes().any(|byte| byte.is_ascii_digit()));
+    let numbered = text
+        .lines()
+        .rev()
+        .filter(|line| line.bytes().any(|byte| byte.is_ascii_digit()));
     let mut lines: Vec<&str> = numbered.take(SNIFFED_LINES).collect();
     lines.reverse();
     let mut sample = lines.join("\n") + "\n";
     // The sniffer favours commas, so those in numbers and dates are hidden where another separator runs through the lines.
-    if 2 * lines.iter().filter(|line| line.trim_end().contains([';', '\t', '|'])).count() > lines.len() {
-        let digits = |pair: &[u8]| pair[0].is_ascii_digit() && (pair[2].is_ascii_digit() || pair[2] == b' ');
-        let is_decimal = |at: usize| at > 0 && sample.as_bytes().get(at - 1..at + 2).is_some_and(digits);
-        sample = sample.char_indices().map(|(at, c)| if c == ',' && is_decimal(at) { '.' } else { c }).collect();
+    if 2 * lines
+        .iter()
+        .filter(|line| line.trim_end().contains([';', '\t', '|']))
+        .count()
+        > lines.len()
+    {
+        let digits =
+            |pair: &[u8]| pair[0].is_ascii_digit() && (pair[2].is_ascii_digit() || pair[2] == b' ');
+        let is_decimal =
+            |at: usize| at > 0 && sample.as_bytes().get(at - 1..at + 2).is_some_and(digits);
+        sample = sample
+            .char_indices()
+            .map(|(at, c)| if c == ',' && is_decimal(at) { '.' } else { c })
+            .collect();
     }
     let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes());
-    sniffed.map(|found| found.dialect.delimiter).ok().filter(|byte| b",;\t| ".contains(byte)).unwrap_or(b',')
+    sniffed
+        .map(|found| found.dialect.delimiter)
+        .ok()
+        .filter(|byte| b",;\t| ".contains(byte))
+        .unwrap_or(b',')
 }

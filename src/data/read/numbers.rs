@@ -9,46 +9,75 @@ pub(crate) enum Mark {
     Comma,
 }
 
-const MISSING: [&str; 16] =
-    ["", ".", "-", "--", "---", "—", "–", "－", "?", "na", "n/a", "nan", "null", "none", "nd", "<na>"];
+const MISSING: [&str; 16] = [
+    "", ".", "-", "--", "---", "—", "–", "－", "?", "na", "n/a", "nan", "null", "none", "nd",
+    "<na>",
+];
 
-const CURRENCIES: [&str; 16] =
-    ["US$", "HK$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "円", "zł"];
+const CURRENCIES: [&str; 16] = [
+    "US$", "HK$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽", "₺", "円", "zł",
+];
 
 /// Whether a cell says that it has no value. Spreadsheet errors such as `#N/A` do.
 pub(super) fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
-        || cell.strip_prefix('#').is_some_and(|error| error.starts_with("N/A") || error.ends_with(['!', '?']))
+        || cell
+            .strip_prefix('#')
+            .is_some_and(|error| error.starts_with("N/A") || error.ends_with(['!', '?']))
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
-    parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma)).is_some()
+    parse(cell, Mark::Point)
+        .or_else(|| parse(cell, Mark::Comma))
+        .is_some()
 }
 
 /// A finite number. A percentage keeps its figure: `1.5%` is 1.5.
 #[inline]
 pub(super) fn parse(cell: &str, mark: Mark) -> Option<f64> {
-    let plain = (mark == Mark::Point || !cell.contains('.')).then(|| fast_float2::parse::<f64, _>(cell).ok()).flatten();
-    plain.or_else(|| parse_dressed(cell, mark)).filter(|value| value.abs() < 1e100)
+    let plain = (mark == Mark::Point || !cell.contains('.'))
+        .then(|| fast_float2::parse::<f64, _>(cell).ok())
+        .flatten();
+    plain
+        .or_else(|| parse_dressed(cell, mark))
+        .filter(|value| value.abs() < 1e100)
 }
 
 fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {
-    let narrow: String = cell.chars().map(|c| if c == '−' { '-' } else { half_width(c) }).collect();
-    let bracketed = narrow.strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
+    let narrow: String = cell
+        .chars()
+        .map(|c| if c == '−' { '-' } else { half_width(c) })
+        .collect();
+    let bracketed = narrow
+        .strip_prefix('(')
+        .and_then(|inner| inner.strip_suffix(')'));
     let text = without_currency(bracketed.unwrap_or(&narrow));
     let negative = bracketed.is_some() || text.starts_with('-');
     let text = without_currency(text.strip_prefix(['-', '+']).unwrap_or(text));
-    let suffixes = [('%', ""), ('K', "e3"), ('k', "e3"), ('M', "e6"), ('B', "e9")];
+    let suffixes = [
+        ('%', ""),
+        ('K', "e3"),
+        ('k', "e3"),
+        ('M', "e6"),
+        ('B', "e9"),
+    ];
     let (text, exponent) = suffixes
         .into_iter()
         .find_map(|(suffix, exponent)| Some((text.strip_suffix(suffix)?.trim_end(), exponent)))
         .unwrap_or_else(|| text.split_at(text.find(['e', 'E']).unwrap_or(text.len())));
-    let (decimal, grouping) = if mark == Mark::Point { ('.', ',') } else { (',', '.') };
+    let (decimal, grouping) = if mark == Mark::Point {
+        ('.', ',')
+    } else {
+        (',', '.')
+    };
     let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
 
     let mut digits = String::with_capacity(text.len() + 6);
     digits.extend(negative.then_some('-'));
-    let mut groups = whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’']).enumerate().peekable();
+    let mut groups = whole
+        .split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’'])
+        .enumerate()
+        .peekable();
     while let Some((index, group)) = groups.next() {
         let fits = match (index, groups.peek()) {
             (0, None) => true,
@@ -68,14 +97,23 @@ fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {
 
 /// Strips a currency sign, or a code such as `USD`, from either end.
 fn without_currency(text: &str) -> &str {
-    const CODES: &str =
-        "USD EUR JPY GBP CHF CAD AUD NZD CNY HKD SGD KRW INR BRL MXN SEK NOK DKK PLN CZK HUF TRY ZAR RUB kr";
+    const CODES: &str = "USD EUR JPY GBP CHF CAD AUD NZD CNY HKD SGD KRW INR BRL MXN SEK NOK DKK PLN CZK HUF TRY ZAR RUB kr";
     let is_code = |word: &str| CODES.split(' ').any(|code| code == word);
-    let bare = CURRENCIES.iter().find_map(|sign| text.strip_prefix(sign).or_else(|| text.strip_suffix(sign)));
-    bare.or_else(|| text.split_once(' ').filter(|(code, _)| is_code(code)).map(|(_, rest)| rest))
-        .or_else(|| text.rsplit_once(' ').filter(|(_, code)| is_code(code)).map(|(rest, _)| rest))
-        .unwrap_or(text)
-        .trim()
+    let bare = CURRENCIES
+        .iter()
+        .find_map(|sign| text.strip_prefix(sign).or_else(|| text.strip_suffix(sign)));
+    bare.or_else(|| {
+        text.split_once(' ')
+            .filter(|(code, _)| is_code(code))
+            .map(|(_, rest)| rest)
+    })
+    .or_else(|| {
+        text.rsplit_once(' ')
+            .filter(|(_, code)| is_code(code))
+            .map(|(rest, _)| rest)
+    })
+    .unwrap_or(text)
+    .trim()
 }
 
 /// What some cells say about their decimal mark.
@@ -111,23 +149,45 @@ mod tests {
 
     #[test]
     fn numbers_are_read_as_their_writers_meant() {
-        let points =
-            [("1,234.5", 1234.5), ("-$1,234", -1234.0), ("$-3", -3.0), ("(7.5)", -7.5), ("117.13M", 117_130_000.0)];
-        for (cell, value) in
-            points.into_iter().chain([("12,34,567", 1_234_567.0), ("１２．５", 12.5), ("1'000 CHF", 1e3)])
-        {
+        let points = [
+            ("1,234.5", 1234.5),
+            ("-$1,234", -1234.0),
+            ("$-3", -3.0),
+            ("(7.5)", -7.5),
+            ("117.13M", 117_130_000.0),
+        ];
+        for (cell, value) in points.into_iter().chain([
+            ("12,34,567", 1_234_567.0),
+            ("１２．５", 12.5),
+            ("1'000 CHF", 1e3),
+        ]) {
             assert_eq!(parse(cell, Mark::Point), Some(value), "{cell}");
         }
-        for (cell, value) in [("1.234,5", 1234.5), ("1 234,5 €", 1234.5), ("-0,45%", -0.45), ("1,5E+03", 1500.0)] {
+        for (cell, value) in [
+            ("1.234,5", 1234.5),
+            ("1 234,5 €", 1234.5),
+            ("-0,45%", -0.45),
+            ("1,5E+03", 1500.0),
+        ] {
             assert_eq!(parse(cell, Mark::Comma), Some(value), "{cell}");
         }
     }
 
     #[test]
     fn near_numbers_are_not_numbers() {
-        for cell in
-            ["inf", "1e999", "2.055 Dividend", "1,23,4", "31.01.2024", "$", "--5", "e5", "1.2.3", "12-3", "2024 JAN"]
-        {
+        for cell in [
+            "inf",
+            "1e999",
+            "2.055 Dividend",
+            "1,23,4",
+            "31.01.2024",
+            "$",
+            "--5",
+            "e5",
+            "1.2.3",
+            "12-3",
+            "2024 JAN",
+        ] {
             assert!(!is_number(cell), "{cell}");
         }
     }
@@ -144,8 +204,14 @@ mod tests {
             "1'000円",
             "nan inf",
         ]) {
-            for value in [Mark::Point, Mark::Comma].into_iter().filter_map(|mark| parse(&cell, mark)) {
-                assert!(value.is_finite() && cell.contains(char::is_numeric), "{cell}");
+            for value in [Mark::Point, Mark::Comma]
+                .into_iter()
+                .filter_map(|mark| parse(&cell, mark))
+            {
+                assert!(
+                    value.is_finite() && cell.contains(char::is_numeric),
+                    "{cell}"
+                );
             }
         }
     }

@@ -47,19 +47,37 @@ impl Sheet {
     pub(crate) fn open(source: &Source, options: &ReadOptions) -> Result<Self> {
         let (name, grid) = (source.name(), source.grid(options.skip_rows)?);
         ensure!(grid.len() > 0, "{name} is empty");
-        let Layout { kinds, labels, body } =
-            Layout::of(&grid).with_context(|| format!("{name} has no rows of numbers"))?;
+        let Layout {
+            kinds,
+            labels,
+            body,
+        } = Layout::of(&grid).with_context(|| format!("{name} has no rows of numbers"))?;
         let has_header = labels.is_some();
         let mut labels = labels.unwrap_or_else(|| vec![String::new(); kinds.len()]);
-        for (column, label) in labels.iter_mut().enumerate().filter(|(_, label)| label.is_empty()) {
+        for (column, label) in labels
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, label)| label.is_empty())
+        {
             *label = format!("column {}", column + 1);
         }
         let rows = (body..grid.len()).collect();
-        let mut sheet = Self { name, labels, kinds, has_header, grid, rows, marks: Vec::new() };
+        let mut sheet = Self {
+            name,
+            labels,
+            kinds,
+            has_header,
+            grid,
+            rows,
+            marks: Vec::new(),
+        };
         sheet.marks = sheet.decimal_marks(options.decimal);
         while sheet.len() > 0
             && !sheet.has_number(sheet.len() - 1)
-            && !sheet.grid.cells(sheet.rows[sheet.len() - 1]).any(super::dates::is_date)
+            && !sheet
+                .grid
+                .cells(sheet.rows[sheet.len() - 1])
+                .any(super::dates::is_date)
         {
             sheet.rows.pop();
         }
@@ -83,16 +101,28 @@ impl Sheet {
     /// The column of that name, whatever its case, spaces or brackets.
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
         let exact = self.labels.iter().position(|label| label == name);
-        exact.or_else(|| self.labels.iter().position(|label| plain(label) == plain(name)))
+        exact.or_else(|| {
+            self.labels
+                .iter()
+                .position(|label| plain(label) == plain(name))
+        })
     }
 
     pub(crate) fn column(&self, name: &str) -> Result<usize> {
-        self.find(name)
-            .with_context(|| format!("{} has no column `{name}`\nhelp: {}", self.name, suggestion(name, &self.labels)))
+        self.find(name).with_context(|| {
+            format!(
+                "{} has no column `{name}`\nhelp: {}",
+                self.name,
+                suggestion(name, &self.labels)
+            )
+        })
     }
 
     /// Each column's values, NaN where a cell is missing or stray, and its first stray cell.
-    pub(crate) fn lenient_numbers(&self, columns: &[usize]) -> Result<Vec<(Vec<f64>, Option<Stray>)>> {
+    pub(crate) fn lenient_numbers(
+        &self,
+        columns: &[usize],
+    ) -> Result<Vec<(Vec<f64>, Option<Stray>)>> {
         let mark = |&column: &usize| {
             self.marks[column].clone().map_err(|cell| {
                 anyhow!(
@@ -106,10 +136,16 @@ impl Sheet {
         let marks = columns.iter().map(mark).collect::<Result<Vec<Mark>>>()?;
         // A few rows at a time across all columns, so that their text is fetched from memory once.
         let mut values: Vec<Vec<f64>> = columns.iter().map(|_| vec![0.0; self.len()]).collect();
-        let mut stripes: Vec<(&[usize], Vec<&mut [f64]>)> =
-            self.rows.chunks(STRIPE).map(|rows| (rows, Vec::new())).collect();
+        let mut stripes: Vec<(&[usize], Vec<&mut [f64]>)> = self
+            .rows
+            .chunks(STRIPE)
+            .map(|rows| (rows, Vec::new()))
+            .collect();
         for values in &mut values {
-            stripes.iter_mut().zip(values.chunks_mut(STRIPE)).for_each(|((_, stripe), part)| stripe.push(part));
+            stripes
+                .iter_mut()
+                .zip(values.chunks_mut(STRIPE))
+                .for_each(|((_, stripe), part)| stripe.push(part));
         }
         stripes.into_par_iter().for_each(|(rows, stripe)| {
             for ((values, &column), &mark) in stripe.into_iter().zip(columns).zip(&marks) {
@@ -119,11 +155,21 @@ impl Sheet {
             }
         });
         let with_stray = |(values, &column): (Vec<f64>, &usize)| {
-            let stray =
-                (0..self.len()).find(|&row| values[row].is_nan() && !numbers::is_missing(self.text(row, column)));
-            (values, stray.map(|row| Stray { line: self.line(row), text: excerpt(self.text(row, column)) }))
+            let stray = (0..self.len())
+                .find(|&row| values[row].is_nan() && !numbers::is_missing(self.text(row, column)));
+            (
+                values,
+                stray.map(|row| Stray {
+                    line: self.line(row),
+                    text: excerpt(self.text(row, column)),
+                }),
+            )
         };
-        Ok(values.into_par_iter().zip(columns).map(with_stray).collect())
+        Ok(values
+            .into_par_iter()
+            .zip(columns)
+            .map(with_stray)
+            .collect())
     }
 
     /// A column's values, NaN where a cell is missing.
@@ -136,7 +182,9 @@ impl Sheet {
 
     /// A column's distinct cells, and each row's index among them. With no column, all rows are one group.
     pub(crate) fn groups(&self, column: Option<usize>) -> (Vec<&str>, Vec<usize>) {
-        let Some(column) = column else { return (vec![""], vec![0; self.len()]) };
+        let Some(column) = column else {
+            return (vec![""], vec![0; self.len()]);
+        };
         let (mut names, mut last) = (indexmap::IndexSet::new(), 0);
         let owners = (0..self.len()).map(|row| {
             let name = self.text(row, column);
@@ -151,8 +199,9 @@ impl Sheet {
 
     /// Whether any column of numbers has one in this row.
     pub(crate) fn has_number(&self, row: usize) -> bool {
-        (0..self.kinds.len())
-            .any(|column| self.kinds[column] == Kind::Number && numbers::is_number(self.text(row, column)))
+        (0..self.kinds.len()).any(|column| {
+            self.kinds[column] == Kind::Number && numbers::is_number(self.text(row, column))
+        })
     }
 
     /// Keeps the rows for which `keep` holds.
@@ -170,11 +219,22 @@ impl Sheet {
         let file_lead: isize = evidence.iter().map(|column| column.lead).sum();
         let decide = |column: Evidence| match (given, self.grid.delimiter) {
             (Some(mark), Some(_)) => Ok(mark),
-            _ if column.lead != 0 => Ok(if column.lead > 0 { Mark::Point } else { Mark::Comma }),
+            _ if column.lead != 0 => Ok(if column.lead > 0 {
+                Mark::Point
+            } else {
+                Mark::Comma
+            }),
             (_, None) => Ok(Mark::Point),
-            _ if file_lead != 0 => Ok(if file_lead > 0 { Mark::Point } else { Mark::Comma }),
+            _ if file_lead != 0 => Ok(if file_lead > 0 {
+                Mark::Point
+            } else {
+                Mark::Comma
+            }),
             (_, Some(delimiter)) => match column.ambiguous {
-                Some(cell) if delimiter == b';' || (delimiter != b',' && (cell.contains(',') || column.has_bare)) => {
+                Some(cell)
+                    if delimiter == b';'
+                        || (delimiter != b',' && (cell.contains(',') || column.has_bare)) =>
+                {
                     Err(cell)
                 }
                 _ => Ok(Mark::Point),
@@ -186,7 +246,9 @@ impl Sheet {
     /// An unquoted `1,234` splits in two and pushes every later cell into the wrong column.
     fn refuse_shifted_cells(&self) -> Result<()> {
         let columns = self.labels.len();
-        match (0..self.len()).find(|&row| self.grid.width(self.rows[row]) > columns && self.has_number(row)) {
+        match (0..self.len())
+            .find(|&row| self.grid.width(self.rows[row]) > columns && self.has_number(row))
+        {
             None => Ok(()),
             Some(row) => bail!(
                 "{}, line {}: the row has {} cells, but the table has {columns} columns\n\

@@ -22,7 +22,11 @@ impl Source {
     /// The file's name without its folder.
     pub(crate) fn name(&self) -> String {
         match self {
-            Self::File(path) => path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            Self::File(path) => path
+                .file_name()
+                .unwrap_or(path.as_os_str())
+                .to_string_lossy()
+                .into_owned(),
             Self::Sample => "nasdaq_sample.csv".to_owned(),
         }
     }
@@ -30,14 +34,24 @@ impl Source {
     /// Each file of a glob, with the name of the series that it holds.
     pub(crate) fn files(&self) -> Result<Vec<(String, Self)>> {
         let pattern = match self {
-            Self::File(path) if !path.exists() && path.to_string_lossy().contains(['*', '?']) => path.to_string_lossy(),
+            Self::File(path) if !path.exists() && path.to_string_lossy().contains(['*', '?']) => {
+                path.to_string_lossy()
+            }
             source => return Ok(vec![(String::new(), source.clone())]),
         };
         // Brackets are common in folder names, so only `*` and `?` are special.
         let paths = glob::glob(&pattern.replace('[', "[[]"))?.collect::<Result<Vec<_>, _>>()?;
         ensure!(!paths.is_empty(), "no file matches {pattern}");
-        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(paths.into_iter().map(|path| (stem(&path), Self::File(path))).collect())
+        let stem = |path: &Path| {
+            path.file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+        };
+        Ok(paths
+            .into_iter()
+            .map(|path| (stem(&path), Self::File(path)))
+            .collect())
     }
 
     /// The file itself, or the first of a glob.
@@ -47,7 +61,10 @@ impl Source {
 
     pub(super) fn grid(&self, skip_rows: usize) -> Result<Grid> {
         let Self::File(path) = self else {
-            return delimited::read(include_str!("../../../data/nasdaq_sample.csv").to_owned(), skip_rows);
+            return delimited::read(
+                include_str!("../../../data/nasdaq_sample.csv").to_owned(),
+                skip_rows,
+            );
         };
         let bytes = read_bytes(path, limits::FILE_BYTES)?;
         limits::ensure_memory(bytes.len(), "use a smaller file")?;
@@ -88,7 +105,9 @@ fn decode(bytes: Vec<u8>) -> String {
     let label = csv_nose::detect_encoding(&bytes).name;
     let encoding = encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::UTF_8);
     match encoding.decode(&bytes).0 {
-        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+        Cow::Borrowed(text) if text.len() == bytes.len() => {
+            String::from_utf8(bytes).unwrap_or_default()
+        }
         text => text.into_owned(),
     }
 }

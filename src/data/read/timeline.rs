@@ -27,7 +27,11 @@ pub(super) type Reading = (Vec<Option<Time>>, String);
 impl Sheet {
     /// Reads the rows' times, and drops the rows that have none: notes, totals, repeated headers.
     pub(crate) fn timeline(&mut self, options: &ReadOptions) -> Result<Timeline> {
-        let named = options.date.as_deref().map(|name| self.column(name)).transpose()?;
+        let named = options
+            .date
+            .as_deref()
+            .map(|name| self.column(name))
+            .transpose()?;
         let Some(column) = named.or_else(|| self.date_column()) else {
             let times = (1..=self.len() as i64).map(Time::step).collect();
             return Ok(Timeline {
@@ -37,10 +41,11 @@ impl Sheet {
                 undated_lines: Vec::new(),
             });
         };
-        let ((mut times, format), mut columns) = match self.dates_in_parts().filter(|_| named.is_none()) {
-            Some((times, columns)) => ((times, "a column a part".to_owned()), columns),
-            None => (self.read_times(column, options)?, vec![column]),
-        };
+        let ((mut times, format), mut columns) =
+            match self.dates_in_parts().filter(|_| named.is_none()) {
+                Some((times, columns)) => ((times, "a column a part".to_owned()), columns),
+                None => (self.read_times(column, options)?, vec![column]),
+            };
         let column = columns[0];
         let clock = self.add_time_of_day(column, &mut times);
         let undated_lines = self.check_undated_rows(column, clock, &times, &format)?;
@@ -52,25 +57,47 @@ impl Sheet {
         let mut times: Vec<Time> = times.into_iter().filter_map(|time| time).collect();
         Time::simplify(&mut times);
         columns.extend(clock);
-        Ok(Timeline { times, columns, format, undated_lines })
+        Ok(Timeline {
+            times,
+            columns,
+            format,
+            undated_lines,
+        })
     }
 
     /// A further column of times, which every row must have, in the form of the time `like`.
-    pub(crate) fn times(&self, column: usize, like: Time, options: &ReadOptions) -> Result<Vec<Time>> {
+    pub(crate) fn times(
+        &self,
+        column: usize,
+        like: Time,
+        options: &ReadOptions,
+    ) -> Result<Vec<Time>> {
         let (times, format) = self.read_times(column, options)?;
-        let times =
-            times.into_iter().enumerate().map(|(row, time)| time.with_context(|| self.bad_date(row, column, &format)));
-        let alike = |time: Time| if like.is_zoned() { time } else { like.shifted(time.local_ticks() - like.ticks()) };
+        let times = times
+            .into_iter()
+            .enumerate()
+            .map(|(row, time)| time.with_context(|| self.bad_date(row, column, &format)));
+        let alike = |time: Time| {
+            if like.is_zoned() {
+                time
+            } else {
+                like.shifted(time.local_ticks() - like.ticks())
+            }
+        };
         times.map(|time| time.map(alike)).collect()
     }
 
     fn date_column(&self) -> Option<usize> {
-        let of_kind = |kind| (0..self.kinds.len()).filter(move |&column| self.kinds[column] == kind);
+        let of_kind =
+            |kind| (0..self.kinds.len()).filter(move |&column| self.kinds[column] == kind);
         let rank = |&column: &usize| date_rank(&self.labels[column]);
-        let sample = |column| spread_sample(&self.rows, 20).map(move |&row| self.grid.cell(row, column));
+        let sample =
+            |column| spread_sample(&self.rows, 20).map(move |&row| self.grid.cell(row, column));
         // Dates in a spelling that we do not know must be refused, not taken for row numbers.
         let looks_dated = |&column: &usize| {
-            let year = |digits: &str| digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"));
+            let year = |digits: &str| {
+                digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"))
+            };
             let dated = |cell: &str| match rank(&column) {
                 Some(_) => cell.contains(char::is_numeric),
                 None => {
@@ -81,17 +108,24 @@ impl Sheet {
             sample(column).all(dated)
         };
         let counts_rows = |&column: &usize| {
-            let numbers = (0..self.len().min(50)).map(|row| self.text(row, column).parse::<i64>().ok());
+            let numbers =
+                (0..self.len().min(50)).map(|row| self.text(row, column).parse::<i64>().ok());
             let numbers: Vec<i64> = numbers.map_while(|number| number).collect();
             let unnamed = self.labels[column] == "column 1" || names_steps(&self.labels[column]);
             // Row numbers, or epoch times.
-            let rises = |pair: &[i64]| pair[0].abs_diff(pair[1]) == 1 || (pair[0] < pair[1] && pair[0] > 100_000_000);
+            let rises = |pair: &[i64]| {
+                pair[0].abs_diff(pair[1]) == 1 || (pair[0] < pair[1] && pair[0] > 100_000_000)
+            };
             unnamed && self.kinds.len() > 1 && numbers.len() > 1 && numbers.windows(2).all(rises)
         };
         let written = of_kind(Kind::Date).min_by_key(|column| rank(column).unwrap_or(usize::MAX));
         written
             .or_else(|| of_kind(Kind::Text).find(looks_dated))
-            .or_else(|| of_kind(Kind::Number).filter(|column| rank(column).is_some()).min_by_key(rank))
+            .or_else(|| {
+                of_kind(Kind::Number)
+                    .filter(|column| rank(column).is_some())
+                    .min_by_key(rank)
+            })
             .or_else(|| of_kind(Kind::Number).find(|&column| self.holds_dates(column, "%Y%m%d")))
             .or_else(|| of_kind(Kind::Number).find(counts_rows))
     }
@@ -106,23 +140,35 @@ impl Sheet {
 
     /// Joins a separate column of times of day, if there is one, to plain dates.
     fn add_time_of_day(&self, date: usize, times: &mut [Option<Time>]) -> Option<usize> {
-        if times.iter().flatten().any(|time| time.is_step() || time.local_ticks() % DAY != 0) {
+        if times
+            .iter()
+            .flatten()
+            .any(|time| time.is_step() || time.local_ticks() % DAY != 0)
+        {
             return None;
         }
-        let repeats = times.windows(2).any(|pair| pair[0].is_some() && pair[0] == pair[1]);
-        let column =
-            (0..self.kinds.len()).find(|&column| match (self.kinds[column], plain(&self.labels[column]).as_str()) {
+        let repeats = times
+            .windows(2)
+            .any(|pair| pair[0].is_some() && pair[0] == pair[1]);
+        let column = (0..self.kinds.len()).find(|&column| {
+            match (self.kinds[column], plain(&self.labels[column]).as_str()) {
                 (Kind::Clock, name) => repeats || name == "time",
                 (Kind::Number, "time" | "hour") => repeats && column != date,
                 _ => false,
-            })?;
+            }
+        })?;
         let counts_hours = plain(&self.labels[column]) == "hour";
-        let has_seconds = (0..self.len()).any(|row| self.text(row, column).len() > 4 && self.has_number(row));
+        let has_seconds =
+            (0..self.len()).any(|row| self.text(row, column).len() > 4 && self.has_number(row));
         times.par_iter_mut().enumerate().for_each(|(row, time)| {
             let cell = self.text(row, column);
             *time = time.and_then(|day| match cell.parse::<u8>() {
-                Ok(hours) if counts_hours => Some(Time::clock(day.local(), None).shifted(i64::from(hours) * HOUR)),
-                _ if cell == "24:00" || cell == "24:00:00" => Some(Time::clock(day.local(), None).shifted(DAY)),
+                Ok(hours) if counts_hours => {
+                    Some(Time::clock(day.local(), None).shifted(i64::from(hours) * HOUR))
+                }
+                _ if cell == "24:00" || cell == "24:00:00" => {
+                    Some(Time::clock(day.local(), None).shifted(DAY))
+                }
                 _ => {
                     let padded = match cell {
                         _ if is_clock(cell) || cell.is_empty() => cell.to_owned(),
@@ -146,13 +192,20 @@ impl Sheet {
         format: &str,
     ) -> Result<Vec<usize>> {
         let first = times.iter().position(Option::is_some).unwrap_or(0);
-        let last = times.iter().rposition(Option::is_some).unwrap_or(times.len());
+        let last = times
+            .iter()
+            .rposition(Option::is_some)
+            .unwrap_or(times.len());
         let mut lines = Vec::new();
         for row in (0..self.len()).filter(|&row| times[row].is_none() && self.has_number(row)) {
             let cell = self.text(row, date);
             let bad_clock = clock.filter(|_| super::dates::is_date(cell));
-            let is_label = is_clock(cell) || !(cell.starts_with(char::is_numeric) || super::dates::is_date(cell));
-            ensure!(is_label && !(first..=last).contains(&row), self.bad_date(row, bad_clock.unwrap_or(date), format));
+            let is_label = is_clock(cell)
+                || !(cell.starts_with(char::is_numeric) || super::dates::is_date(cell));
+            ensure!(
+                is_label && !(first..=last).contains(&row),
+                self.bad_date(row, bad_clock.unwrap_or(date), format)
+            );
             lines.push(self.line(row));
         }
         Ok(lines)

@@ -12,20 +12,29 @@ use crate::words::excerpt;
 
 impl Sheet {
     pub(super) fn parse_column(&self, column: usize, format: &Format) -> Reading {
-        let times = self.rows.par_iter().map(|&row| format.parse(self.grid.cell(row, column)));
+        let times = self
+            .rows
+            .par_iter()
+            .map(|&row| format.parse(self.grid.cell(row, column)));
         (times.collect(), format.pattern.clone())
     }
 
     pub(super) fn written_times(&self, column: usize) -> Result<Reading> {
         let sample = spread_sample(&self.rows, 100).map(|&row| self.grid.cell(row, column));
-        let formats =
-            best_by(Format::known().iter(), |format| sample.clone().filter_map(|cell| format.parse(cell)).count());
-        let readings = formats.into_iter().map(|format| self.parse_column(column, format));
+        let formats = best_by(Format::known().iter(), |format| {
+            sample.clone().filter_map(|cell| format.parse(cell)).count()
+        });
+        let readings = formats
+            .into_iter()
+            .map(|format| self.parse_column(column, format));
         let mut readings = best_by(readings, |(times, _)| times.iter().flatten().count());
         readings.dedup_by(|a, b| a.0 == b.0);
         if readings.len() > 1 {
             readings = best_by(readings.into_iter(), |(times, _)| is_ordered(times));
-            let evenness: Vec<f64> = readings.iter().map(|(times, _)| unevenness(times)).collect();
+            let evenness: Vec<f64> = readings
+                .iter()
+                .map(|(times, _)| unevenness(times))
+                .collect();
             let bound = 4.0 * evenness.iter().copied().fold(f64::INFINITY, f64::min);
             let mut evenness = evenness.into_iter();
             readings.retain(|_| evenness.next().is_some_and(|value| value <= bound));
@@ -47,10 +56,21 @@ impl Sheet {
 }
 
 /// The items that share the highest score; none if that is the default score.
-fn best_by<T, S: Ord + Default + Copy>(items: impl Iterator<Item = T>, score: impl Fn(&T) -> S) -> Vec<T> {
+fn best_by<T, S: Ord + Default + Copy>(
+    items: impl Iterator<Item = T>,
+    score: impl Fn(&T) -> S,
+) -> Vec<T> {
     let scored: Vec<(S, T)> = items.map(|item| (score(&item), item)).collect();
-    let best = scored.iter().map(|(score, _)| *score).max().filter(|best| *best != S::default());
-    scored.into_iter().filter(|(score, _)| Some(*score) == best).map(|(_, item)| item).collect()
+    let best = scored
+        .iter()
+        .map(|(score, _)| *score)
+        .max()
+        .filter(|best| *best != S::default());
+    scored
+        .into_iter()
+        .filter(|(score, _)| Some(*score) == best)
+        .map(|(_, item)| item)
+        .collect()
 }
 
 /// `Some(true)` if the times only rise or only fall.
@@ -63,6 +83,9 @@ fn unevenness(times: &[Option<Time>]) -> f64 {
     let mut ticks: Vec<i64> = times.iter().flatten().map(|time| time.ticks()).collect();
     ticks.sort_unstable();
     ticks.dedup();
-    let gaps: Vec<f64> = ticks.windows(2).map(|pair| (pair[1] - pair[0]) as f64).collect();
+    let gaps: Vec<f64> = ticks
+        .windows(2)
+        .map(|pair| (pair[1] - pair[0]) as f64)
+        .collect();
     (quantile(gaps.clone(), 1.0) / quantile(gaps, 0.5)).max(1.0)
 }

@@ -15,8 +15,13 @@ use crate::scoring::DieboldMariano;
 use crate::statistics::mean;
 
 /// In the order in which the nested candidates take them.
-pub(crate) const PREDICTORS: [&str; 5] =
-    ["last volatility", "last return", "3-period volatility", "last week's volatility", "12-period volatility"];
+pub(crate) const PREDICTORS: [&str; 5] = [
+    "last volatility",
+    "last return",
+    "3-period volatility",
+    "last week's volatility",
+    "12-period volatility",
+];
 const LONGEST_LAG: usize = 12;
 const LEAST_TRAINING: usize = 12;
 const MOST_ASSETS: usize = 50;
@@ -74,7 +79,11 @@ impl Period {
     }
 
     fn next(self, start: NaiveDate) -> NaiveDate {
-        if self == Self::Month { start + Months::new(1) } else { start + Days::new(7) }
+        if self == Self::Month {
+            start + Months::new(1)
+        } else {
+            start + Days::new(7)
+        }
     }
 }
 
@@ -95,9 +104,23 @@ pub(crate) fn forecast(
     period: Period,
     tested: usize,
 ) -> Result<Covariance> {
-    ensure!(sources.len() <= MOST_ASSETS, "the limit is {MOST_ASSETS} files");
-    let (space, mut warnings) = (Cholesky { size: sources.len(), log: false }, Vec::new());
-    let periods = realised(&common_prices(sources, column, read)?, period, &space, &mut warnings)?;
+    ensure!(
+        sources.len() <= MOST_ASSETS,
+        "the limit is {MOST_ASSETS} files"
+    );
+    let (space, mut warnings) = (
+        Cholesky {
+            size: sources.len(),
+            log: false,
+        },
+        Vec::new(),
+    );
+    let periods = realised(
+        &common_prices(sources, column, read)?,
+        period,
+        &space,
+        &mut warnings,
+    )?;
     let (count, least) = (periods.len(), LONGEST_LAG + LEAST_TRAINING);
     ensure!(
         count >= least + 3,
@@ -105,47 +128,80 @@ pub(crate) fn forecast(
         least + 3
     );
     if tested > count - least {
-        warnings.push(format!("only {} periods can be tested, since the first {least} must train", count - least));
+        warnings.push(format!(
+            "only {} periods can be tested, since the first {least} must train",
+            count - least
+        ));
     }
     let first = count - tested.min(count - least);
 
     // Column t holds what is known before period t; the last is for the coming period.
-    let predictors: Vec<f64> = (LONGEST_LAG..=count).flat_map(|end| predictors(&periods[..end])).collect();
+    let predictors: Vec<f64> = (LONGEST_LAG..=count)
+        .flat_map(|end| predictors(&periods[..end]))
+        .collect();
     let predictors = DMatrix::from_vec(PREDICTORS.len(), count + 1 - LONGEST_LAG, predictors);
-    let points =
-        DMatrix::from_iterator(periods[0].point.len(), count, periods.iter().flat_map(|own| own.point.iter().copied()));
-    let nested: Vec<Vec<usize>> = (1..=PREDICTORS.len()).map(|size| (0..size).collect()).collect();
+    let points = DMatrix::from_iterator(
+        periods[0].point.len(),
+        count,
+        periods.iter().flat_map(|own| own.point.iter().copied()),
+    );
+    let nested: Vec<Vec<usize>> = (1..=PREDICTORS.len())
+        .map(|size| (0..size).collect())
+        .collect();
     let average_at = |end: usize| {
         let rows = end - LONGEST_LAG;
         let sample = Sample {
             predictors: predictors.columns(0, rows).into_owned(),
             points: points.columns(LONGEST_LAG, rows).into_owned(),
         };
-        let average = Average::fit(&space, &sample, &nested, &PREDICTORS.map(String::from), Divisor::N)?;
+        let average = Average::fit(
+            &space,
+            &sample,
+            &nested,
+            &PREDICTORS.map(String::from),
+            Divisor::N,
+        )?;
         let [weights, ..] = average.weightings(nested.len());
         let predictions = average.predict(&predictors.columns(rows, 1).into_owned());
         Ok((predictions.average(&weights), weights, predictions.moved))
     };
-    let averages = (first..=count).into_par_iter().map(average_at).collect::<Result<Vec<_>>>()?;
+    let averages = (first..=count)
+        .into_par_iter()
+        .map(average_at)
+        .collect::<Result<Vec<_>>>()?;
     if averages.iter().any(|(.., moved)| *moved > 0) {
         warnings.push("a fitted Cholesky diagonal was floored in some forecasts".to_owned());
     }
 
     let distances = |forecast: &dyn Fn(usize) -> DMatrix<f64>| -> Vec<f64> {
-        (first..count).map(|end| (forecast(end) - points.columns(end, 1)).norm_squared()).collect()
+        (first..count)
+            .map(|end| (forecast(end) - points.columns(end, 1)).norm_squared())
+            .collect()
     };
     let discounted = |decay: f64, end: usize| {
         let weights = DMatrix::from_fn(end, 1, |at, _| decay.powi((end - 1 - at) as i32));
         points.columns(0, end) * &weights / weights.sum()
     };
     let ours = distances(&|end| averages[end - first].0.clone());
-    let mut methods =
-        IndexMap::from([("average", Method { mean_squared_distance: mean(ours.iter().copied()), dm: None })]);
-    for (name, decay) in [("last_period", 0.0), ("historical_mean", 1.0), ("exponential_mean", DECAY)] {
+    let mut methods = IndexMap::from([(
+        "average",
+        Method {
+            mean_squared_distance: mean(ours.iter().copied()),
+            dm: None,
+        },
+    )]);
+    for (name, decay) in [
+        ("last_period", 0.0),
+        ("historical_mean", 1.0),
+        ("exponential_mean", DECAY),
+    ] {
         let theirs = distances(&|end| discounted(decay, end));
         methods.insert(
             name,
-            Method { dm: Some(DieboldMariano::test(&ours, &theirs, 1)), mean_squared_distance: mean(theirs) },
+            Method {
+                dm: Some(DieboldMariano::test(&ours, &theirs, 1)),
+                mean_squared_distance: mean(theirs),
+            },
         );
     }
 
@@ -160,7 +216,11 @@ pub(crate) fn forecast(
         forecast: Coming {
             start: Time::date(period.next(periods[count - 1].start)),
             weights: weights.clone(),
-            volatilities: matrix.iter().step_by(size + 1).map(|variance| variance.sqrt()).collect(),
+            volatilities: matrix
+                .iter()
+                .step_by(size + 1)
+                .map(|variance| variance.sqrt())
+                .collect(),
             correlations: rows(&to_correlation(&matrix)),
             covariance: rows(&matrix),
         },
@@ -175,7 +235,11 @@ pub(crate) fn forecast(
 }
 
 /// The prices on the dates that every file has.
-fn common_prices(sources: &[Source], column: Option<&str>, read: &ReadOptions) -> Result<Vec<(NaiveDate, Vec<f64>)>> {
+fn common_prices(
+    sources: &[Source],
+    column: Option<&str>,
+    read: &ReadOptions,
+) -> Result<Vec<(NaiveDate, Vec<f64>)>> {
     let mut prices = BTreeMap::<NaiveDate, Vec<f64>>::new();
     for source in sources {
         let spec = DataSpec {
@@ -193,11 +257,18 @@ fn common_prices(sources: &[Source], column: Option<&str>, read: &ReadOptions) -
             panel.spacing
         );
         for (time, &price) in panel.series[0].times().iter().zip(panel.series[0].target()) {
-            ensure!(price > 0.0, "{}: the price on {time} is {price}, which has no return", source.name());
+            ensure!(
+                price > 0.0,
+                "{}: the price on {time} is {price}, which has no return",
+                source.name()
+            );
             prices.entry(time.local().date()).or_default().push(price);
         }
     }
-    Ok(prices.into_iter().filter(|(_, prices)| prices.len() == sources.len()).collect())
+    Ok(prices
+        .into_iter()
+        .filter(|(_, prices)| prices.len() == sources.len())
+        .collect())
 }
 
 fn realised(
@@ -207,14 +278,30 @@ fn realised(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Realised>> {
     let log_returns = |pair: &[(NaiveDate, Vec<f64>)]| {
-        (pair[1].0, pair[1].1.iter().zip(&pair[0].1).map(|(now, before)| 100.0 * (now / before).ln()).collect())
+        (
+            pair[1].0,
+            pair[1]
+                .1
+                .iter()
+                .zip(&pair[0].1)
+                .map(|(now, before)| 100.0 * (now / before).ln())
+                .collect(),
+        )
     };
     let returns: Vec<(NaiveDate, Vec<f64>)> = prices.windows(2).map(log_returns).collect();
-    let (first, last) =
-        prices.first().zip(prices.last()).map(|(first, last)| (first.0, last.0)).context("the files share no dates")?;
+    let (first, last) = prices
+        .first()
+        .zip(prices.last())
+        .map(|(first, last)| (first.0, last.0))
+        .context("the files share no dates")?;
     let is_weekday = |date: &NaiveDate| date.weekday().num_days_from_monday() < 5;
     let is_whole = |start: NaiveDate| {
-        start > first && last.iter_days().skip(1).find(is_weekday).is_some_and(|next| next >= period.next(start))
+        start > first
+            && last
+                .iter_days()
+                .skip(1)
+                .find(is_weekday)
+                .is_some_and(|next| next >= period.next(start))
     };
     let (mut periods, mut singular) = (Vec::new(), 0);
     for days in returns
@@ -222,23 +309,41 @@ fn realised(
         .filter(|days| days.len() > 1 && is_whole(period.start(days[0].0)))
     {
         let start = period.start(days[0].0);
-        let mut centred =
-            DMatrix::from_iterator(space.size, days.len(), days.iter().flat_map(|day| day.1.iter().copied()));
+        let mut centred = DMatrix::from_iterator(
+            space.size,
+            days.len(),
+            days.iter().flat_map(|day| day.1.iter().copied()),
+        );
         let (means, closing) = (
             centred.column_mean(),
-            centred.columns_range(days.len().saturating_sub(5)..).map(|value| value * value).mean(),
+            centred
+                .columns_range(days.len().saturating_sub(5)..)
+                .map(|value| value * value)
+                .mean(),
         );
         centred.column_iter_mut().for_each(|mut day| day -= &means);
         let matrix = &centred * centred.transpose() / (days.len() - 1) as f64;
-        let exact = space.embed(matrix.as_slice()).ok().filter(|_| days.len() > space.size);
+        let exact = space
+            .embed(matrix.as_slice())
+            .ok()
+            .filter(|_| days.len() > space.size);
         singular += usize::from(exact.is_none());
         let lifted = || {
             space.embed(
-                (&matrix + DMatrix::identity(space.size, space.size) * (1e-4 * matrix.diagonal().mean())).as_slice(),
+                (&matrix
+                    + DMatrix::identity(space.size, space.size)
+                        * (1e-4 * matrix.diagonal().mean()))
+                .as_slice(),
             )
         };
-        let point = exact.map_or_else(lifted, Ok).map_err(|_| anyhow!("no price moves in the period from {start}"))?;
-        let volatilities = matrix.diagonal().iter().map(|variance| variance.sqrt()).collect();
+        let point = exact
+            .map_or_else(lifted, Ok)
+            .map_err(|_| anyhow!("no price moves in the period from {start}"))?;
+        let volatilities = matrix
+            .diagonal()
+            .iter()
+            .map(|variance| variance.sqrt())
+            .collect();
         periods.push(Realised {
             start,
             point,
@@ -255,8 +360,19 @@ fn realised(
 
 /// Each is a mean over the assets.
 fn predictors(past: &[Realised]) -> [f64; PREDICTORS.len()] {
-    let volatility =
-        |periods: usize| mean(past[past.len() - periods..].iter().flat_map(|own| own.volatilities.iter().copied()));
+    let volatility = |periods: usize| {
+        mean(
+            past[past.len() - periods..]
+                .iter()
+                .flat_map(|own| own.volatilities.iter().copied()),
+        )
+    };
     let last = &past[past.len() - 1];
-    [volatility(1), last.mean_return, volatility(3), last.closing_volatility, volatility(LONGEST_LAG)]
+    [
+        volatility(1),
+        last.mean_return,
+        volatility(3),
+        last.closing_volatility,
+        volatility(LONGEST_LAG),
+    ]
 }

@@ -21,10 +21,20 @@ pub(super) struct Weights<'a> {
 pub(super) fn transpose_all(layout: &Layout, weights: &[f32], transposed: &mut Vec<f32>) {
     transposed.resize(layout.len, 0.0);
     // No slope flows back through the skip connection.
-    for matrix in layout.encoder.iter().chain(&layout.decoder).chain(&layout.head) {
+    for matrix in layout
+        .encoder
+        .iter()
+        .chain(&layout.decoder)
+        .chain(&layout.head)
+    {
         let source = (&weights[matrix.range()], matrix.columns());
         let target = (&mut transposed[matrix.range()], matrix.rows);
-        transpose(Level::new(), source, target, [matrix.rows, matrix.columns()]);
+        transpose(
+            Level::new(),
+            source,
+            target,
+            [matrix.rows, matrix.columns()],
+        );
     }
 }
 
@@ -37,7 +47,12 @@ fn padded(matrix: &Matrix) -> usize {
 
 impl Gradient {
     pub(super) fn new(layout: &Layout) -> Self {
-        Self(layout.matrices().map(|m| (m.offset, Aligned::zeros(m.rows * padded(m)))).collect())
+        Self(
+            layout
+                .matrices()
+                .map(|m| (m.offset, Aligned::zeros(m.rows * padded(m))))
+                .collect(),
+        )
     }
 
     pub(super) fn clear(&mut self) {
@@ -45,7 +60,9 @@ impl Gradient {
     }
 
     fn of(&mut self, matrix: &Matrix) -> &mut [f32] {
-        let index = self.0.partition_point(|(offset, _)| *offset < matrix.offset);
+        let index = self
+            .0
+            .partition_point(|(offset, _)| *offset < matrix.offset);
         &mut self.0[index].1
     }
 
@@ -56,7 +73,9 @@ impl Gradient {
             for share in shares {
                 let rows = total[matrix.range()].chunks_exact_mut(matrix.columns());
                 for (sums, row) in rows.zip(share.0[index].1.chunks_exact(padded(matrix))) {
-                    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+                    sums.iter_mut()
+                        .zip(row)
+                        .for_each(|(sum, value)| *sum += value);
                 }
             }
         }
@@ -120,7 +139,14 @@ impl Affine {
     }
 
     /// Multiplies the first `columns` columns of `step`'s inputs into `outputs`.
-    pub(super) fn forward(&self, weights: &Weights, step: usize, columns: usize, width: usize, outputs: &mut [f32]) {
+    pub(super) fn forward(
+        &self,
+        weights: &Weights,
+        step: usize,
+        columns: usize,
+        width: usize,
+        outputs: &mut [f32],
+    ) {
         Product {
             a: (&weights.forward[self.matrix.range()], self.matrix.columns()),
             b: (self.columns(step, 0..columns), LANES),
@@ -135,7 +161,10 @@ impl Affine {
 
     /// Where the next step's output slopes go, with their row stride; and `input_slopes`.
     pub(super) fn deltas_and_slopes(&mut self) -> ((&mut [f32], usize), &[f32]) {
-        ((&mut self.deltas[self.pending..], DELTA_STRIDE), &self.input_slopes)
+        (
+            (&mut self.deltas[self.pending..], DELTA_STRIDE),
+            &self.input_slopes,
+        )
     }
 
     pub(super) fn set_deltas(&mut self, slopes: &[f32], width: usize) {
@@ -149,7 +178,10 @@ impl Affine {
     pub(super) fn propagate(&mut self, weights: &Weights, columns: Range<usize>, width: usize) {
         let rows = self.matrix.rows;
         Product {
-            a: (&weights.transposed[self.matrix.offset + columns.start * rows..], rows),
+            a: (
+                &weights.transposed[self.matrix.offset + columns.start * rows..],
+                rows,
+            ),
             b: (&self.deltas[self.pending..], DELTA_STRIDE),
             c: (&mut self.input_slopes[columns.start * LANES..], LANES),
             rows: columns.len(),
@@ -184,7 +216,12 @@ impl Affine {
         transpose(level, source, target, [columns, width]);
         if columns < self.matrix.columns() {
             // The product runs to the end of a vector, into columns that an earlier step filled.
-            for row in self.transposed_inputs.chunks_exact_mut(stride).skip(self.pending).take(width) {
+            for row in self
+                .transposed_inputs
+                .chunks_exact_mut(stride)
+                .skip(self.pending)
+                .take(width)
+            {
                 row[columns..columns.next_multiple_of(VECTOR)].fill(0.0);
             }
         }

@@ -38,16 +38,22 @@ impl Forward<'_> {
             // sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
             let (scale, shift) = if gate == 2 { (1.0, 0.0) } else { (0.5, 0.5) };
             for sums in sums.chunks_exact_mut(len) {
-                tanh(simd, load(simd, sums, 0) * scale).mul_add(scale, shift).store_slice(sums);
+                tanh(simd, load(simd, sums, 0) * scale)
+                    .mul_add(scale, shift)
+                    .store_slice(sums);
             }
         }
         for (index, cell) in self.cell.chunks_exact_mut(len).enumerate() {
             let at = index * len;
             let kept = load(simd, self.gates, block + at) * load(simd, self.previous_cell, at);
-            let new = load(simd, self.gates, at).mul_add(load(simd, self.gates, 2 * block + at), kept);
+            let new =
+                load(simd, self.gates, at).mul_add(load(simd, self.gates, 2 * block + at), kept);
             flush(simd, new).store_slice(cell);
         }
-        let inputs = self.cell.chunks_exact(len).zip(self.gates[3 * block..].chunks_exact(len));
+        let inputs = self
+            .cell
+            .chunks_exact(len)
+            .zip(self.gates[3 * block..].chunks_exact(len));
         for (hidden, (cell, output)) in self.hidden.chunks_exact_mut(len).zip(inputs) {
             (load(simd, output, 0) * tanh(simd, load(simd, cell, 0))).store_slice(hidden);
         }
@@ -73,7 +79,8 @@ impl Backward<'_> {
                 let output = load(simd, self.gates, 3 * block + at);
                 let squashed = tanh(simd, load(simd, self.cell, at));
                 let through = load(simd, self.hidden_slope, at) * output;
-                let slope = through.mul_add(one - squashed * squashed, load(simd, self.cell_slope, at));
+                let slope =
+                    through.mul_add(one - squashed * squashed, load(simd, self.cell_slope, at));
                 let (written, kept) = (slope * input, flush(simd, slope * forget));
                 kept.store_slice(&mut self.cell_slope[at..][..len]);
                 let slopes = [
@@ -98,14 +105,29 @@ fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> S::f32s {
 
 #[inline(always)]
 fn flush<S: Simd>(simd: S, value: S::f32s) -> S::f32s {
-    value.abs().simd_lt(NEGLIGIBLE).select(S::f32s::splat(simd, 0.0), value)
+    value
+        .abs()
+        .simd_lt(NEGLIGIBLE)
+        .select(S::f32s::splat(simd, 0.0), value)
 }
 
 /// A minimax rational fit on [-8, 8], beyond which tanh is ±1 to within rounding.
 #[inline(always)]
 fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    const NUMERATOR: [f32; 5] = [1.529_227_8e-8, 2.193_900_4e-5, 3.574_306_4e-3, 0.134_467_9, 1.0];
-    const DENOMINATOR: [f32; 5] = [8.547_623e-7, 3.415_707e-4, 2.617_477_8e-2, 0.467_801_18, 1.0];
+    const NUMERATOR: [f32; 5] = [
+        1.529_227_8e-8,
+        2.193_900_4e-5,
+        3.574_306_4e-3,
+        0.134_467_9,
+        1.0,
+    ];
+    const DENOMINATOR: [f32; 5] = [
+        8.547_623e-7,
+        3.415_707e-4,
+        2.617_477_8e-2,
+        0.467_801_18,
+        1.0,
+    ];
     let x = x.max(-8.0).min(8.0);
     // The tiny addend keeps the square of a tiny x from being a denormal.
     let square = x.mul_add(x, NEGLIGIBLE);
@@ -125,16 +147,30 @@ mod tests {
     #[test]
     fn gates_are_within_a_millionth_and_safe_at_extremes() {
         let sweep = (-40_000..40_000).map(|i| i as f32 / 2_000.0);
-        let mut sums: Vec<f32> = sweep.chain([f32::MAX, f32::MIN, f32::INFINITY, 1e-42]).collect();
+        let mut sums: Vec<f32> = sweep
+            .chain([f32::MAX, f32::MIN, f32::INFINITY, 1e-42])
+            .collect();
         sums.resize(sums.len().next_multiple_of(LANES), f32::NEG_INFINITY);
         for level in crate::nn::tests::levels() {
             let (mut gates, zeros) = (sums.repeat(4), vec![0.0; sums.len()]);
             let (cell, hidden) = (&mut zeros.clone(), &mut zeros.clone());
-            Forward { gates: &mut gates, previous_cell: &zeros, cell, hidden }.run(level);
+            Forward {
+                gates: &mut gates,
+                previous_cell: &zeros,
+                cell,
+                hidden,
+            }
+            .run(level);
             for (at, &sum) in sums.iter().enumerate() {
                 let sum = f64::from(sum);
-                assert!((f64::from(gates[at]) - 1.0 / (1.0 + (-sum).exp())).abs() < 1e-6, "{sum}");
-                assert!((f64::from(gates[2 * sums.len() + at]) - sum.tanh()).abs() < 1e-6, "{sum}");
+                assert!(
+                    (f64::from(gates[at]) - 1.0 / (1.0 + (-sum).exp())).abs() < 1e-6,
+                    "{sum}"
+                );
+                assert!(
+                    (f64::from(gates[2 * sums.len() + at]) - sum.tanh()).abs() < 1e-6,
+                    "{sum}"
+                );
             }
         }
     }

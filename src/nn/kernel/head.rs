@@ -15,13 +15,22 @@ impl Head {
     pub(super) fn new(matrices: &[Matrix], calls: usize, training: bool) -> Self {
         let slots = if training { calls } else { 1 };
         Self {
-            layers: matrices.iter().map(|matrix| Affine::new(*matrix, slots, training)).collect(),
+            layers: matrices
+                .iter()
+                .map(|matrix| Affine::new(*matrix, slots, training))
+                .collect(),
             emitted: Aligned::rows(matrices.last().map_or(0, |matrix| matrix.rows)),
         }
     }
 
     /// Adds to `outputs` what the head makes of `stack`'s output at `step`.
-    pub(super) fn forward(&mut self, pass: &Pass, call: usize, (stack, step): (&Stack, usize), outputs: &mut [f32]) {
+    pub(super) fn forward(
+        &mut self,
+        pass: &Pass,
+        call: usize,
+        (stack, step): (&Stack, usize),
+        outputs: &mut [f32],
+    ) {
         stack.output(pass, step, self.layers[0].input_mut(call));
         let mut layers = &mut self.layers[..];
         while let [layer, rest @ ..] = layers {
@@ -29,7 +38,9 @@ impl Head {
             if let Some(next) = rest.first_mut() {
                 let input = next.input_mut(call);
                 layer.forward(pass.weights, call, columns, pass.width, input);
-                input.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
+                input
+                    .iter_mut()
+                    .for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
             } else {
                 layer.forward(pass.weights, call, columns, pass.width, &mut self.emitted);
             }
@@ -39,13 +50,25 @@ impl Head {
     }
 
     /// Takes the slopes of one call's outputs back, and returns those of its input.
-    pub(super) fn backward(&mut self, pass: &Pass, call: usize, slopes: &[f32], gradient: &mut Gradient) -> &[f32] {
+    pub(super) fn backward(
+        &mut self,
+        pass: &Pass,
+        call: usize,
+        slopes: &[f32],
+        gradient: &mut Gradient,
+    ) -> &[f32] {
         let mut slopes = slopes;
         for (depth, layer) in self.layers.iter_mut().enumerate().rev() {
             let (inputs, columns) = (layer.matrix.inputs, layer.matrix.columns());
             layer.set_deltas(slopes, pass.width);
             layer.propagate(pass.weights, 0..inputs, pass.width);
-            layer.accumulate(pass.weights.level, (call, columns), pass.width, call == 0, gradient);
+            layer.accumulate(
+                pass.weights.level,
+                (call, columns),
+                pass.width,
+                call == 0,
+                gradient,
+            );
             if depth > 0 {
                 layer.undo_relu(call);
             }

@@ -20,7 +20,10 @@ pub(super) struct Aligned {
 impl Aligned {
     pub(super) fn zeros(len: usize) -> Self {
         let mut values = vec![0.0; len + VECTOR];
-        let start = values.as_ptr().align_offset(VECTOR * size_of::<f32>()).min(VECTOR);
+        let start = values
+            .as_ptr()
+            .align_offset(VECTOR * size_of::<f32>())
+            .min(VECTOR);
         values.truncate(start + len);
         Self { values, start }
     }
@@ -59,7 +62,10 @@ pub(super) fn copy_masked(source: &[f32], mask: Option<&[f32]>, target: &mut [f3
     match mask {
         None => target.copy_from_slice(source),
         Some(mask) => {
-            target.iter_mut().zip(source.iter().zip(mask)).for_each(|(t, (s, m))| *t = s * m);
+            target
+                .iter_mut()
+                .zip(source.iter().zip(mask))
+                .for_each(|(t, (s, m))| *t = s * m);
         }
     }
 }
@@ -69,7 +75,10 @@ pub(super) fn add_masked(source: &[f32], mask: Option<&[f32]>, target: &mut [f32
     match mask {
         None => target.iter_mut().zip(source).for_each(|(t, s)| *t += s),
         Some(mask) => {
-            target.iter_mut().zip(source.iter().zip(mask)).for_each(|(t, (s, m))| *t += s * m);
+            target
+                .iter_mut()
+                .zip(source.iter().zip(mask))
+                .for_each(|(t, (s, m))| *t += s * m);
         }
     }
 }

@@ -57,7 +57,9 @@ impl Kernel {
             sizes: sizes.clone(),
             layout: sizes.layout(),
             level,
-            tiles: (0..rayon::current_num_threads()).map(|_| Default::default()).collect(),
+            tiles: (0..rayon::current_num_threads())
+                .map(|_| Default::default())
+                .collect(),
             scratch: Mutex::default(),
         }
     }
@@ -65,9 +67,15 @@ impl Kernel {
     /// Outputs `[example, output]`. Keeps no activations.
     pub(super) fn predict(&self, weights: &[f32], inputs: &[f32]) -> Vec<f32> {
         let (window, outputs) = (self.sizes.window_len(), self.sizes.outputs);
-        let weights = Weights { level: self.level, forward: weights, transposed: &[] };
+        let weights = Weights {
+            level: self.level,
+            forward: weights,
+            transposed: &[],
+        };
         let mut result = vec![0.0; inputs.len() / window * outputs];
-        let tiles = inputs.chunks(LANES * window).zip(result.chunks_mut(LANES * outputs));
+        let tiles = inputs
+            .chunks(LANES * window)
+            .zip(result.chunks_mut(LANES * outputs));
         spread(tiles.collect(), |(inputs, result)| {
             self.with_tile(false, |tile| {
                 tile.forward(&weights, inputs, &[]);
@@ -79,31 +87,59 @@ impl Kernel {
 
     pub(super) fn loss(&self, weights: &[f32], batch: &Batch, loss: Loss) -> f32 {
         let outputs = self.predict(weights, &batch.inputs);
-        let losses = outputs.iter().zip(&batch.targets).enumerate().map(|(at, (output, target))| {
-            f64::from(loss.with_slope(output - target).0 * batch.weights[at / self.sizes.outputs])
-        });
+        let losses =
+            outputs
+                .iter()
+                .zip(&batch.targets)
+                .enumerate()
+                .map(|(at, (output, target))| {
+                    f64::from(
+                        loss.with_slope(output - target).0 * batch.weights[at / self.sizes.outputs],
+                    )
+                });
         (losses.sum::<f64>() / outputs.len() as f64) as f32
     }
 
-    pub(super) fn loss_and_gradient(&self, weights: &[f32], batch: &Batch, loss: Loss) -> (f32, Vec<f32>) {
-        let Scratch { transposed, gradients } = &mut *lock(&self.scratch);
+    pub(super) fn loss_and_gradient(
+        &self,
+        weights: &[f32],
+        batch: &Batch,
+        loss: Loss,
+    ) -> (f32, Vec<f32>) {
+        let Scratch {
+            transposed,
+            gradients,
+        } = &mut *lock(&self.scratch);
         affine::transpose_all(&self.layout, weights, transposed);
-        let weights = Weights { level: self.level, forward: weights, transposed };
+        let weights = Weights {
+            level: self.level,
+            forward: weights,
+            transposed,
+        };
         let tiles = batch.len().div_ceil(LANES);
         let shares = tiles.min(SHARES);
         while gradients.len() < shares {
             gradients.push(Gradient::new(&self.layout));
         }
-        let totals = spread(gradients[..shares].iter_mut().enumerate().collect(), |(share, gradient)| {
-            gradient.clear();
-            self.with_tile(true, |tile| {
-                let own = share * tiles / shares..(share + 1) * tiles / shares;
-                let examples = own.map(|index| index * LANES..batch.len().min((index + 1) * LANES));
-                examples.map(|examples| tile.train(&weights, batch, examples, loss, gradient)).sum::<f64>()
-            })
-        });
+        let totals = spread(
+            gradients[..shares].iter_mut().enumerate().collect(),
+            |(share, gradient)| {
+                gradient.clear();
+                self.with_tile(true, |tile| {
+                    let own = share * tiles / shares..(share + 1) * tiles / shares;
+                    let examples =
+                        own.map(|index| index * LANES..batch.len().min((index + 1) * LANES));
+                    examples
+                        .map(|examples| tile.train(&weights, batch, examples, loss, gradient))
+                        .sum::<f64>()
+                })
+            },
+        );
         let mean = totals.iter().sum::<f64>() / batch.targets.len() as f64;
-        (mean as f32, Gradient::total(&gradients[..shares], &self.layout))
+        (
+            mean as f32,
+            Gradient::total(&gradients[..shares], &self.layout),
+        )
     }
 
     fn with_tile<T>(&self, training: bool, work: impl FnOnce(&mut Tile) -> T) -> T {

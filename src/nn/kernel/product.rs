@@ -47,7 +47,12 @@ impl Product<'_> {
     }
 
     #[inline(always)]
-    fn block<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, row: usize, column: usize) -> usize {
+    fn block<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        row: usize,
+        column: usize,
+    ) -> usize {
         let (len, depth) = (S::f32s::LEN, self.depth);
         let mut a: [&[f32]; ROWS] = [&[]; ROWS];
         for (r, a) in a.iter_mut().enumerate() {
@@ -73,7 +78,11 @@ impl Product<'_> {
             let c = &mut self.c.0[(row + r) * self.c.1 + column..][..VECTORS * len];
             for (v, &sum) in sums.iter().enumerate() {
                 let c = &mut c[v * len..][..len];
-                let sum = if self.accumulate { sum + S::f32s::from_slice(simd, c) } else { sum };
+                let sum = if self.accumulate {
+                    sum + S::f32s::from_slice(simd, c)
+                } else {
+                    sum
+                };
                 sum.store_slice(c);
             }
         }

@@ -45,7 +45,11 @@ impl Layer {
 
     /// A zero state adds nothing, so its columns are skipped.
     fn columns(&self, has_state: bool) -> usize {
-        if has_state { self.affine.matrix.columns() } else { self.affine.matrix.state_start() }
+        if has_state {
+            self.affine.matrix.columns()
+        } else {
+            self.affine.matrix.state_start()
+        }
     }
 }
 
@@ -65,11 +69,16 @@ impl Stack {
             cells: (0..=kept).map(|_| Aligned::rows(matrix.state)).collect(),
             cell_slope: Aligned::rows(matrix.state),
         };
-        Self { layers: matrices.iter().map(layer).collect(), continues }
+        Self {
+            layers: matrices.iter().map(layer).collect(),
+            continues,
+        }
     }
 
     pub(super) fn start_from_zero(&mut self) {
-        self.layers.iter_mut().for_each(|layer| layer.cells[0].fill(0.0));
+        self.layers
+            .iter_mut()
+            .for_each(|layer| layer.cells[0].fill(0.0));
     }
 
     /// Takes the state that `earlier` has after `steps` steps.
@@ -77,7 +86,10 @@ impl Stack {
         for (layer, earlier) in self.layers.iter_mut().zip(&earlier.layers) {
             layer.cells[0].copy_from_slice(&earlier.cells[steps % earlier.cells.len()]);
             let columns = layer.state_columns();
-            layer.affine.columns_mut(0, columns).copy_from_slice(earlier.hidden(steps));
+            layer
+                .affine
+                .columns_mut(0, columns)
+                .copy_from_slice(earlier.hidden(steps));
         }
     }
 
@@ -87,28 +99,49 @@ impl Stack {
 
     pub(super) fn forward(&mut self, pass: &Pass, step: usize) {
         for depth in 0..self.layers.len() {
-            let (below, [layer, ..]) = self.layers.split_at_mut(depth) else { return };
+            let (below, [layer, ..]) = self.layers.split_at_mut(depth) else {
+                return;
+            };
             if let Some(below) = below.last() {
                 let hidden = below.hidden(step + 1);
-                copy_masked(hidden, pass.mask(depth - 1, hidden.len()), layer.affine.input_mut(step));
+                copy_masked(
+                    hidden,
+                    pass.mask(depth - 1, hidden.len()),
+                    layer.affine.input_mut(step),
+                );
             }
-            let (columns, state) = (layer.columns(step > 0 || self.continues), layer.state_columns());
+            let (columns, state) = (
+                layer.columns(step > 0 || self.continues),
+                layer.state_columns(),
+            );
             let (slots, gate_slots) = (layer.cells.len(), layer.gates.len());
             let gates = &mut layer.gates[step % gate_slots];
-            layer.affine.forward(pass.weights, step, columns, pass.width, gates);
+            layer
+                .affine
+                .forward(pass.weights, step, columns, pass.width, gates);
             let [previous_cell, cell] = layer
                 .cells
                 .get_disjoint_mut([step % slots, (step + 1) % slots])
                 .expect("a layer keeps at least two cells");
             let hidden = layer.affine.columns_mut(step + 1, state);
-            gates::Forward { gates, previous_cell, cell, hidden }.run(pass.weights.level);
+            gates::Forward {
+                gates,
+                previous_cell,
+                cell,
+                hidden,
+            }
+            .run(pass.weights.level);
         }
     }
 
     /// Writes the top layer's output at `step`.
     pub(super) fn output(&self, pass: &Pass, step: usize, target: &mut [f32]) {
         let top = self.layers.len() - 1;
-        copy_masked(self.layers[top].hidden(step + 1), pass.mask(top, target.len()), target);
+        copy_masked(
+            self.layers[top].hidden(step + 1),
+            pass.mask(top, target.len()),
+            target,
+        );
     }
 
     pub(super) fn clear_slopes(&mut self) {
@@ -129,7 +162,11 @@ impl Stack {
     /// Adds to the slope of the output of the step that is taken back next.
     pub(super) fn add_output_slope(&mut self, pass: &Pass, slope: &[f32]) {
         let top = self.layers.len() - 1;
-        add_masked(slope, pass.mask(top, slope.len()), self.layers[top].hidden_slope());
+        add_masked(
+            slope,
+            pass.mask(top, slope.len()),
+            self.layers[top].hidden_slope(),
+        );
     }
 
     /// The slope of the input of the step last taken back.
@@ -141,7 +178,9 @@ impl Stack {
     pub(super) fn backward(&mut self, pass: &Pass, step: usize, gradient: &mut Gradient) {
         let (level, has_state) = (pass.weights.level, step > 0 || self.continues);
         for depth in (0..self.layers.len()).rev() {
-            let (below, [layer, ..]) = self.layers.split_at_mut(depth) else { return };
+            let (below, [layer, ..]) = self.layers.split_at_mut(depth) else {
+                return;
+            };
             let (columns, matrix) = (layer.columns(has_state), layer.affine.matrix);
             let (deltas, input_slopes) = layer.affine.deltas_and_slopes();
             gates::Backward {
@@ -153,14 +192,26 @@ impl Stack {
                 deltas,
             }
             .run(level, pass.width);
-            let first = if depth > 0 || self.continues { 0 } else { matrix.state_start() };
-            layer.affine.propagate(pass.weights, first..columns, pass.width);
+            let first = if depth > 0 || self.continues {
+                0
+            } else {
+                matrix.state_start()
+            };
+            layer
+                .affine
+                .propagate(pass.weights, first..columns, pass.width);
             // A stateless first step uses fewer columns, so it is summed on its own.
             let last = step == 0 || (step == 1 && !self.continues);
-            layer.affine.accumulate(level, (step, columns), pass.width, last, gradient);
+            layer
+                .affine
+                .accumulate(level, (step, columns), pass.width, last, gradient);
             if let Some(below) = below.last_mut() {
                 let slope = &layer.affine.input_slopes[..matrix.inputs * LANES];
-                add_masked(slope, pass.mask(depth - 1, slope.len()), below.hidden_slope());
+                add_masked(
+                    slope,
+                    pass.mask(depth - 1, slope.len()),
+                    below.hidden_slope(),
+                );
             }
         }
     }

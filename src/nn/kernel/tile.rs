@@ -31,8 +31,14 @@ impl Tile {
         Self {
             sizes: sizes.clone(),
             encoder: Stack::new(&layout.encoder, sizes.steps, false, training),
-            decoder: sizes.decoder.then(|| Stack::new(&layout.decoder, sizes.outputs, true, training)),
-            head: Head::new(&layout.head, if sizes.decoder { sizes.outputs } else { 1 }, training),
+            decoder: sizes
+                .decoder
+                .then(|| Stack::new(&layout.decoder, sizes.outputs, true, training)),
+            head: Head::new(
+                &layout.head,
+                if sizes.decoder { sizes.outputs } else { 1 },
+                training,
+            ),
             skip: layout.skip.map(|matrix| Affine::new(matrix, 1, training)),
             masks: Aligned::rows(sizes.layers * sizes.hidden),
             outputs: Aligned::rows(sizes.outputs),
@@ -45,8 +51,16 @@ impl Tile {
         if !masks.is_empty() {
             gather(masks, sizes.layers * sizes.hidden, 0, &mut self.masks);
         }
-        let masks = if masks.is_empty() { &[][..] } else { &self.masks };
-        let pass = Pass { weights, width: (inputs.len() / window).next_multiple_of(VECTOR), masks };
+        let masks = if masks.is_empty() {
+            &[][..]
+        } else {
+            &self.masks
+        };
+        let pass = Pass {
+            weights,
+            width: (inputs.len() / window).next_multiple_of(VECTOR),
+            masks,
+        };
         self.outputs.fill(0.0);
         if let Some(skip) = &mut self.skip {
             gather(inputs, window, 0, skip.input_mut(0));
@@ -62,7 +76,12 @@ impl Tile {
             self.encoder.forward(&pass, step);
         }
         let Some(decoder) = &mut self.decoder else {
-            return self.head.forward(&pass, 0, (&self.encoder, sizes.steps - 1), &mut self.outputs);
+            return self.head.forward(
+                &pass,
+                0,
+                (&self.encoder, sizes.steps - 1),
+                &mut self.outputs,
+            );
         };
         decoder.start_from(&self.encoder, sizes.steps);
         decoder.input_mut(0).fill(0.0);
@@ -96,7 +115,11 @@ impl Tile {
             let each = values.len() / batch.len();
             examples.start * each..examples.end * each
         };
-        self.forward(weights, &batch.inputs[own(&batch.inputs)], &batch.masks[own(&batch.masks)]);
+        self.forward(
+            weights,
+            &batch.inputs[own(&batch.inputs)],
+            &batch.masks[own(&batch.masks)],
+        );
         let share = (batch.targets.len() as f32).recip();
         let mut total = 0.0;
         for (output, row) in self.outputs.chunks_exact_mut(LANES).enumerate() {
@@ -108,20 +131,35 @@ impl Tile {
                 *value = slope * batch.weights[example] * share;
             }
         }
-        self.backward(weights, examples.len().next_multiple_of(VECTOR), !batch.masks.is_empty(), gradient);
+        self.backward(
+            weights,
+            examples.len().next_multiple_of(VECTOR),
+            !batch.masks.is_empty(),
+            gradient,
+        );
         total
     }
 
     fn backward(&mut self, weights: &Weights, width: usize, masked: bool, gradient: &mut Gradient) {
-        let pass = Pass { weights, width, masks: if masked { &self.masks } else { &[] } };
+        let pass = Pass {
+            weights,
+            width,
+            masks: if masked { &self.masks } else { &[] },
+        };
         if let Some(decoder) = &mut self.decoder {
             decoder.clear_slopes();
             for step in (0..self.sizes.outputs).rev() {
-                let slope = self.head.backward(&pass, step, &self.outputs[row(step)], gradient);
+                let slope = self
+                    .head
+                    .backward(&pass, step, &self.outputs[row(step)], gradient);
                 decoder.add_output_slope(&pass, slope);
                 decoder.backward(&pass, step, gradient);
                 if step > 0 {
-                    add_masked(decoder.input_slope(), None, &mut self.outputs[row(step - 1)]);
+                    add_masked(
+                        decoder.input_slope(),
+                        None,
+                        &mut self.outputs[row(step - 1)],
+                    );
                 }
             }
             self.encoder.take_slopes(decoder);
@@ -135,7 +173,13 @@ impl Tile {
         }
         if let Some(skip) = &mut self.skip {
             skip.set_deltas(&self.outputs, width);
-            skip.accumulate(weights.level, (0, skip.matrix.columns()), width, true, gradient);
+            skip.accumulate(
+                weights.level,
+                (0, skip.matrix.columns()),
+                width,
+                true,
+                gradient,
+            );
         }
     }
 }
