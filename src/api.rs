@@ -148,7 +148,8 @@ impl Trained<'_> {
                     Some(model.intervals[level].bounds[index])
                         .filter(|bounds| bounds[0].is_finite())
                 });
-                let (series, date) = (table.series[row.series].clone(), row.date.to_string());
+                let series = table.series[row.series].clone();
+                let date = row.date.to_string();
                 Forecast {
                     model: model.name.clone(),
                     series,

@@ -22,10 +22,8 @@ pub(crate) fn mutations<'a>(seeds: &'a [&'a str]) -> impl Iterator<Item = String
         let mut text: Vec<char> = seeds.choose(&mut rng).unwrap().chars().collect();
         for _ in 0..rng.random_range(1..4) {
             let donor: Vec<char> = seeds.choose(&mut rng).unwrap().chars().collect();
-            let (at, from) = (
-                rng.random_range(0..=text.len()),
-                rng.random_range(0..donor.len()),
-            );
+            let at = rng.random_range(0..=text.len());
+            let from = rng.random_range(0..donor.len());
             let piece = donor[from..donor.len().min(from + rng.random_range(0..5))]
                 .repeat([1, 1, 1, 9][rng.random_range(0..4)]);
             text.splice(at..text.len().min(at + rng.random_range(0..3)), piece);

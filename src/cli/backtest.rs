@@ -25,10 +25,8 @@ pub(super) struct Backtest {
 impl Backtest {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
-        let (experiment, out) = (
-            Experiment::load(config, self.experiment.device, console)?,
-            out.join("backtest"),
-        );
+        let experiment = Experiment::load(config, self.experiment.device, console)?;
+        let out = out.join("backtest");
         out.ensure_writable()?;
         let (evaluation, failures) = experiment.backtest(
             &Jobs {

@@ -100,10 +100,8 @@ fn text(outlook: &Outlook) -> String {
             && (table.rows.len() < 4 || outlook.trained_until.contains_key(&model.name))
     });
     let line = |(index, model): (usize, &crate::scoring::ModelColumn)| {
-        let (row, decimals) = (
-            &table.rows[index],
-            decimals_for(table.rows[index].last, 6).max(2),
-        );
+        let row = &table.rows[index];
+        let decimals = decimals_for(table.rows[index].last, 6).max(2);
         let series = if table.series.len() > 1 {
             format!("{} ", table.series[row.series])
         } else {

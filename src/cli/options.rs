@@ -119,7 +119,8 @@ impl ExperimentArgs {
             }
             (None, Source::File(file)) if self.config.is_none() && !file.exists() => {
                 console.preface(SAMPLE_NOTICE)?;
-                (config.data.source, name) = (Source::Sample, "sample".to_owned());
+                config.data.source = Source::Sample;
+                name = "sample".to_owned();
             }
             _ => {}
         }

@@ -25,10 +25,8 @@ pub(super) struct Tune {
 impl Tune {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
-        let (experiment, out) = (
-            Experiment::load(config, self.experiment.device, console)?,
-            out.join("tune"),
-        );
+        let experiment = Experiment::load(config, self.experiment.device, console)?;
+        let out = out.join("tune");
         out.ensure_writable()?;
         let Some(tuning) = experiment.tune(&Jobs {
             store: out.join("jobs"),

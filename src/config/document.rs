@@ -120,14 +120,16 @@ impl Document {
         let Ok(root) = DeTable::parse(&self.text) else {
             return (0, 0);
         };
-        let (mut table, mut found) = (Some(root.get_ref()), (0, 0));
+        let mut table = Some(root.get_ref());
+        let mut found = (0, 0);
         for part in path {
             let Some((key, value)) =
                 table.and_then(|table| table.iter().find(|(key, _)| key.get_ref() == part))
             else {
                 break;
             };
-            (table, found) = (value.get_ref().as_table(), (key.span().start, found.1 + 1));
+            table = value.get_ref().as_table();
+            found = (key.span().start, found.1 + 1);
         }
         found
     }

@@ -58,8 +58,9 @@ impl Config {
     pub(crate) fn new(document: Document) -> Result<Self> {
         let root = Section::root(&document);
         root.allow(&ROOT_KEYS)?;
-        let (data, split_table, models) =
-            (data(&root)?, root.child("split")?, root.child("models")?);
+        let data = data(&root)?;
+        let split_table = root.child("split")?;
+        let models = root.child("models")?;
         ensure!(
             models.len() > 0,
             "{} has no models\nhelp: add a table such as [models.lstm] with kind = \"lstm\"",
@@ -111,7 +112,8 @@ fn read_options(table: &Section) -> Result<ReadOptions> {
 }
 
 fn data(root: &Section) -> Result<DataSpec> {
-    let (data, covariates) = (root.child("data")?, root.child("covariates")?);
+    let data = root.child("data")?;
+    let covariates = root.child("covariates")?;
     data.allow(&[&READ_KEYS[..], &DATA_KEYS].concat())?;
     let covariate = |name: &str| {
         let table = covariates.child(name)?;

@@ -110,11 +110,9 @@ fn dimension(table: &Section, key: &str) -> Result<Dimension> {
     let range = table.child(key)?;
     range.allow(&["min", "max", "log"])?;
     let bound = |name| range.required(name, range.get(name, "a number", real)?);
-    let (min, max, log) = (
-        bound("min")?,
-        bound("max")?,
-        range.flag("log")?.unwrap_or(false),
-    );
+    let min = bound("min")?;
+    let max = bound("max")?;
+    let log = range.flag("log")?.unwrap_or(false);
     if min > max || (log && min <= 0.0) {
         return Err(range.error("min", "must be at most `max`, and above 0 in a log range"));
     }

@@ -110,7 +110,8 @@ impl Observations<'_> {
         let max_age = self.spec.max_age.unwrap_or(longest_holiday.max(3 * usual));
 
         let mut values = Vec::with_capacity(times.len());
-        let (mut next, mut age) = (0, 0);
+        let mut next = 0;
+        let mut age = 0;
         for &time in times {
             let until = ticks(time) + if time.is_date() { DAY - 1 } else { 0 };
             while self
@@ -177,7 +178,8 @@ mod tests {
             delay,
             max_age: None,
         };
-        let (own, rows) = (times(points), times(rows));
+        let own = times(points);
+        let rows = times(rows);
         let points = own.iter().copied().zip((1..).map(f64::from)).collect();
         let observations = Observations {
             spec: &spec,

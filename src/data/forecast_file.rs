@@ -61,10 +61,8 @@ impl ForecastFile {
             .map(|name| sheet.column(name))
             .transpose()?
             .or_else(|| any(&sheet, &["series", "unique_id"]));
-        let (origin, step) = (
-            any(&sheet, &["origin", "cutoff"]),
-            any(&sheet, &["step"]).filter(|at| !timeline.columns.contains(at)),
-        );
+        let origin = any(&sheet, &["origin", "cutoff"]);
+        let step = any(&sheet, &["step"]).filter(|at| !timeline.columns.contains(at));
         let origins = origin
             .map(|at| sheet.times(at, dates[0], options))
             .transpose()?;
@@ -87,7 +85,8 @@ impl ForecastFile {
         let actuals = sheet.numbers(actual)?;
         let mut rows: Vec<ForecastRow> = Vec::new();
         for (at, &row) in order.iter().enumerate() {
-            let ((series, origin, date), line) = (key(row), sheet.line(row));
+            let (series, origin, date) = key(row);
+            let line = sheet.line(row);
             let before = order[..at].last().copied();
             if let Some(before) = before.filter(|&before| key(before) == key(row)) {
                 let help = "help: remove one, name the series' id column with --series, or add an `origin` column";

@@ -257,7 +257,8 @@ fn model_rows(table: &Table, columns: &[Column], warnings: &mut Vec<String>) -> 
         } else {
             "the last earlier value fills each gap"
         };
-        let (label, rows) = (&columns[index].label, count(dates.len(), "row"));
+        let label = &columns[index].label;
+        let rows = count(dates.len(), "row");
         warnings.push(format!(
             "{}: `{label}` is missing on {rows} ({}); {remedy}",
             table.name,

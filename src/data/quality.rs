@@ -19,7 +19,9 @@ pub(super) fn zero_is_missing(table: &Table, numbers: &Numbers) -> bool {
 
 /// What is suspect about one column.
 pub(crate) fn warnings(table: &Table, numbers: &Numbers) -> Vec<String> {
-    let (file, label, values) = (&table.name, &numbers.column.label, &numbers.values);
+    let file = &table.name;
+    let label = &numbers.column.label;
+    let values = &numbers.values;
     let rows = |dates: &[Time]| format!("{} ({})", count(dates.len(), "row"), list(dates, 3));
     let mut warnings = Vec::new();
     let zeros = dates_where(table, |row| values[row] == 0.0);

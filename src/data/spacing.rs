@@ -21,7 +21,8 @@ pub(crate) enum Spacing {
 impl Spacing {
     /// The median gap within the series, sampled if they are long. A single row counts as daily.
     pub(crate) fn of<'a>(series: impl IntoIterator<Item = &'a [Time]>) -> Self {
-        let (mut gaps, mut numbered) = (Vec::new(), false);
+        let mut gaps = Vec::new();
+        let mut numbered = false;
         for times in series {
             numbered |= times.first().is_some_and(|time| time.is_step());
             gaps.extend(

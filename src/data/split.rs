@@ -63,7 +63,8 @@ impl Split {
         let (length, by) = match self.test {
             TestRows::Last(rows) => (rows, self.by(panel)),
             TestRows::From(start) => {
-                let (first, last) = (calendar[0], calendar[calendar.len() - 1]);
+                let first = calendar[0];
+                let last = calendar[calendar.len() - 1];
                 // A time without a zone means the data's own clock.
                 let ticks = |time: &Time| {
                     if start.is_zoned() {

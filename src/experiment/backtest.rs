@@ -65,7 +65,8 @@ impl Experiment<'_> {
                 );
             }
         }
-        let (mut entries, mut failures) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut failures = Vec::new();
         for (spec, trials) in specs.iter().zip(by_model) {
             match trials.into_iter().collect() {
                 Ok(trials) => entries.push(Entry::new(spec, trials)),

@@ -16,7 +16,8 @@ impl Experiment<'_> {
         models: &mut Models,
         options: &TestOptions,
     ) -> Result<Evaluation> {
-        let (panel, baselines) = (self.panel(), self.baselines());
+        let panel = self.panel();
+        let baselines = self.baselines();
         let mut fold = self.folds(&baselines, 1, 0, None)?.remove(0);
         let mut seen = 0;
         for (series, (training, test)) in fold.training.iter_mut().zip(&mut fold.test).enumerate() {
@@ -28,7 +29,8 @@ impl Experiment<'_> {
                 .unwrap_or(0);
             let start = trained.clamp(test.start, test.end);
             seen = seen.max(start - test.start);
-            (training.end, test.start) = (start, start);
+            training.end = start;
+            test.start = start;
         }
         ensure!(
             fold.test

@@ -35,7 +35,8 @@ impl Experiment<'_> {
         let panel = self.panel();
         let mut columns = Vec::new();
         for (name, model) in &models.fitted {
-            let (own, configured) = (model.settings.horizon, self.config.split.horizon);
+            let own = model.settings.horizon;
+            let configured = self.config.split.horizon;
             if own != configured {
                 self.observer.warn(&format!("model `{name}` was trained for a horizon of {own}, not {configured}; `train --final` trains it anew"));
             }
@@ -106,8 +107,10 @@ impl Experiment<'_> {
             column
         };
         let rows = covered.iter().enumerate().flat_map(|(index, &series)| {
-            let (times, target) = (panel.series[series].times(), panel.series[series].target());
-            let (origin, last) = (times[times.len() - 1], target[target.len() - 1]);
+            let times = panel.series[series].times();
+            let target = panel.series[series].target();
+            let origin = times[times.len() - 1];
+            let last = target[target.len() - 1];
             let row = move |(step, date)| Row {
                 series: index,
                 fold: 0,

@@ -38,7 +38,8 @@ pub(crate) fn config_for(
     data.warnings
         .iter()
         .for_each(|warning| observer.warn(warning));
-    let (panel, rows) = (&data.panel, data.panel.median_len());
+    let panel = &data.panel;
+    let rows = data.panel.median_len();
     ensure!(
         rows >= LEAST_ROWS,
         "{} has {rows} rows, but training and testing need at least {LEAST_ROWS}",

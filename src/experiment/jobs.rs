@@ -74,13 +74,11 @@ impl Experiment<'_> {
         fold: &Fold,
         progress: &dyn Progress,
     ) -> Result<Vec<Result<Trial>>> {
-        let (task, training) = (
-            Task {
-                observer: &Silent,
-                ..self.task()
-            },
-            fold.training_rows(self.panel()),
-        );
+        let task = Task {
+            observer: &Silent,
+            ..self.task()
+        };
+        let training = fold.training_rows(self.panel());
         let (spanned, origins) = span(self.panel(), fold, task.horizon);
         let key = |(_, spec): &(String, Spec)| {
             let settings = Settings::new(spec, &training, &task)?;

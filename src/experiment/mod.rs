@@ -104,7 +104,8 @@ impl<'a> Experiment<'a> {
         } else {
             format!("test {test_rows}")
         };
-        let (season, horizon) = (self.config.data.season, self.config.split.horizon);
+        let season = self.config.data.season;
+        let horizon = self.config.split.horizon;
         let needs = specs.iter().map(|(name, spec)| {
             (
                 spec.least_window(season) + spec.least_outcomes(horizon),
@@ -147,7 +148,8 @@ impl<'a> Experiment<'a> {
             .zip(&mut fold.test)
             .filter(|(training, _)| training.len() < needed)
         {
-            (*training, *test) = (0..0, 0..0);
+            *training = 0..0;
+            *test = 0..0;
         }
         Ok(())
     }

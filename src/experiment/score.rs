@@ -61,7 +61,8 @@ pub(crate) fn score(
         None => observer
             .warn("the actual at no origin is known, so there is no naive forecast to compare with; give --history"),
     }
-    let (all, left_out) = (table.rows.len(), keep_common_rows(&mut table));
+    let all = table.rows.len();
+    let left_out = keep_common_rows(&mut table);
     ensure!(
         left_out < all,
         "{} has no row with an actual and every model's forecast",

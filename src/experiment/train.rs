@@ -126,10 +126,8 @@ impl Models {
 
     /// Of each model, whichever of `train`'s and `train --final`'s has seen the later date.
     pub(crate) fn latest(config: &Config, out: &Folder) -> Result<Self> {
-        let (split, whole) = (
-            read_saved(config, &out.join("models")),
-            read_saved(config, &out.join("final").join("models")),
-        );
+        let split = read_saved(config, &out.join("models"));
+        let whole = read_saved(config, &out.join("final").join("models"));
         ensure!(
             split.iter().chain(&whole).any(Option::is_some),
             "{} has no trained models\nhelp: run `train --final` first, or name the models' folder with --out",

@@ -44,7 +44,8 @@ impl Entry {
 /// The rows from a fold's first training row to its last test row, and its origins among them.
 pub(super) fn span(panel: &Panel, fold: &Fold, horizon: usize) -> (Panel, Vec<Range<usize>>) {
     let origins = (0..fold.test.len()).map(|series| {
-        let (rows, start) = (fold.origins(series, horizon), fold.training[series].start);
+        let rows = fold.origins(series, horizon);
+        let start = fold.training[series].start;
         rows.start.saturating_sub(start)..rows.end.saturating_sub(start)
     });
     (
@@ -155,8 +156,8 @@ impl Experiment<'_> {
                 .map(|feature| (feature.clone(), rise(feature)))
                 .filter(|(_, rise)| rise.is_finite())
                 .collect();
-            (scores.weights, scores.description) =
-                (last.weights.clone(), Some(last.description.clone()));
+            scores.weights = last.weights.clone();
+            scores.description = Some(last.description.clone());
             curves.extend(last.curve.clone().map(|curve| (entry.name.clone(), curve)));
         }
         let document = &self.config.document;
@@ -181,14 +182,19 @@ impl Experiment<'_> {
     }
 
     fn table(&self, folds: &[Fold], entries: &[Entry]) -> Result<ForecastTable> {
-        let (panel, horizon) = (self.panel(), self.config.split.horizon);
+        let panel = self.panel();
+        let horizon = self.config.split.horizon;
         let mut models: Vec<ModelColumn> = entries
             .iter()
             .map(|entry| ModelColumn::empty(&entry.name, entry.is_baseline))
             .collect();
-        let (mut names, mut rows, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut rows = Vec::new();
+        let mut left_out = Vec::new();
         for (index, series) in panel.series.iter().enumerate() {
-            let (before, times, target) = (rows.len(), series.times(), series.target());
+            let before = rows.len();
+            let times = series.times();
+            let target = series.target();
             for (number, fold) in folds.iter().enumerate() {
                 let each: Option<Vec<&Forecasts>> = entries
                     .iter()

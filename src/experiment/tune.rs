@@ -76,7 +76,9 @@ impl Experiment<'_> {
         let folds = self.tuning_folds(plan, &candidates)?;
         candidates.retain(|candidate| jobs.owns(candidate.trial - 1));
 
-        let (started, mut reached, mut alive) = (Instant::now(), 0, candidates.len());
+        let started = Instant::now();
+        let mut reached = 0;
+        let mut alive = candidates.len();
         while reached < folds.len() {
             // The first round may use half of a time budget, and leaves the rest to the finalists.
             let share = if reached == 0 && folds.len() > 1 {
@@ -158,7 +160,8 @@ impl Experiment<'_> {
             DEFAULT_TRIALS
         });
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.config.seed);
-        let (mut seen, mut candidates) = (IndexSet::new(), Vec::new());
+        let mut seen = IndexSet::new();
+        let mut candidates = Vec::new();
         for _ in 0..50 * wanted {
             let settings: IndexMap<String, Value> = plan
                 .space
@@ -354,7 +357,8 @@ fn draw(dimension: &Dimension, rng: &mut Xoshiro256PlusPlus) -> Value {
             log,
             whole,
         } => {
-            let (share, top) = (rng.random::<f64>(), if whole { max + 1.0 } else { max });
+            let share = rng.random::<f64>();
+            let top = if whole { max + 1.0 } else { max };
             let value = if log {
                 min * (top / min).powf(share)
             } else {

@@ -59,23 +59,19 @@ impl Average {
         names: &[String],
         divisor: Divisor,
     ) -> Result<Self> {
-        let (rows, largest) = (
-            sample.points.ncols(),
-            candidates.iter().map(Vec::len).max().unwrap_or(0),
-        );
+        let rows = sample.points.ncols();
+        let largest = candidates.iter().map(Vec::len).max().unwrap_or(0);
         ensure!(
             rows >= largest + 2,
             "there are {rows} rows, but {largest} predictors need at least {}",
             largest + 2
         );
         let project = space.projection(&sample.points);
-        let (mut fitted, mut left_out) = (
-            Vec::new(),
-            Predictions {
-                each: Vec::new(),
-                moved: 0,
-            },
-        );
+        let mut fitted = Vec::new();
+        let mut left_out = Predictions {
+            each: Vec::new(),
+            moved: 0,
+        };
         for chosen in candidates {
             let predictors = sample.predictors.select_rows(chosen);
             let (regression, points) =
@@ -129,7 +125,8 @@ impl Average {
 
     /// Weights on the first `count` candidates by each of [`WEIGHTINGS`].
     pub(crate) fn weightings(&self, count: usize) -> [Vec<f64>; WEIGHTINGS.len()] {
-        let (candidates, rows) = (&self.candidates[..count], self.rows as f64);
+        let candidates = &self.candidates[..count];
+        let rows = self.rows as f64;
         let criterion = |penalty: f64| {
             let each = candidates.iter().map(|c| {
                 rows * c.in_sample.max(f64::MIN_POSITIVE).ln() + penalty * c.predictors.len() as f64
@@ -143,7 +140,8 @@ impl Average {
                 .map(|excess| (-excess / 2.0).exp());
             (&odds / odds.sum()).data.into()
         };
-        let (aic, bic) = (criterion(2.0), criterion(rows.ln()));
+        let aic = criterion(2.0);
+        let bic = criterion(rows.ln());
         let largest = (0..count)
             .max_by_key(|&index| candidates[index].predictors.len())
             .unwrap_or(0);

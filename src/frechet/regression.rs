@@ -45,7 +45,8 @@ impl Regression {
         divisor: Divisor,
     ) -> Result<(Self, DMatrix<f64>), Defect> {
         let rows = points.ncols();
-        let (centre, mean) = (predictors.column_mean(), points.column_mean());
+        let centre = predictors.column_mean();
+        let mean = points.column_mean();
         let design = DMatrix::from_fn(rows, centre.len(), |row, predictor| {
             predictors[(predictor, row)] - centre[predictor]
         });
@@ -70,7 +71,8 @@ impl Regression {
 
         // A leave-one-out residual is the ordinary one over one minus the row's leverage.
         let mut left_out = loadings * basis.transpose();
-        let (others, shrink) = ((rows - 1) as f64, divisor.shrink(rows - 1));
+        let others = (rows - 1) as f64;
+        let shrink = divisor.shrink(rows - 1);
         for (row, (mut fitted, own)) in left_out
             .column_iter_mut()
             .zip(centred.column_iter())
@@ -81,8 +83,8 @@ impl Regression {
                 return Err(Defect::LoneRow(row));
             }
             for ((fitted, own), mean) in fitted.iter_mut().zip(own.iter()).zip(mean.iter()) {
-                let (least_squares, mean_of_others) =
-                    (own - (own - *fitted) / freedom, -own / others);
+                let least_squares = own - (own - *fitted) / freedom;
+                let mean_of_others = -own / others;
                 *fitted = mean + mean_of_others + shrink * (least_squares - mean_of_others);
             }
         }

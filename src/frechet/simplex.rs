@@ -15,7 +15,8 @@ pub(crate) fn simplex_weights(gram: &DMatrix<f64>) -> Vec<f64> {
     let mut active = vec![best];
     loop {
         let slopes = &gram * &weights;
-        let (value, entering) = (slopes.dot(&weights), slopes.imin());
+        let value = slopes.dot(&weights);
+        let entering = slopes.imin();
         if slopes[entering] >= value - 1e-13 || active.contains(&entering) {
             break;
         }
@@ -72,7 +73,8 @@ mod tests {
     fn weights_meet_the_optimality_conditions_with_many_and_duplicate_candidates() {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
         for _ in 0..200 {
-            let (rows, distinct) = (rng.random_range(1..80), rng.random_range(1..50));
+            let rows = rng.random_range(1..80);
+            let distinct = rng.random_range(1..50);
             let errors = DMatrix::from_fn(rows, distinct, |_, _| rng.random_range(-1.0..1.3));
             let picks: Vec<usize> = (0..60).map(|_| rng.random_range(0..distinct)).collect();
             let errors = errors.select_columns(&picks) * 10f64.powi(rng.random_range(-6..6));

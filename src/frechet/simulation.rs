@@ -41,7 +41,8 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
     let nested: Vec<Vec<usize>> = (1..=models).map(|size| (0..size).collect()).collect();
     let replicate = |index: usize| -> Result<Replication> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ index as u64);
-        let (training, test) = (draw(TRAINING_ROWS, &mut rng)?, draw(TEST_ROWS, &mut rng)?);
+        let training = draw(TRAINING_ROWS, &mut rng)?;
+        let test = draw(TEST_ROWS, &mut rng)?;
         let average = Average::fit(&SPACE, &training, &nested, &names, Divisor::N)?;
         let gram = average.predict(&test.predictors).gram(&test.points);
         let weights: Vec<Vec<f64>> = (1..=models)
@@ -96,8 +97,8 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
 }
 
 fn draw(rows: usize, rng: &mut impl Rng) -> Result<Sample> {
-    let (mut predictors, mut points) =
-        (Vec::with_capacity(9 * rows), Vec::with_capacity(15 * rows));
+    let mut predictors = Vec::with_capacity(9 * rows);
+    let mut points = Vec::with_capacity(15 * rows);
     for _ in 0..rows {
         // A chain with correlation one half has Cov(Zj, Zk) = 2^-|j-k|.
         let mut z: f64 = rng.sample(StandardNormal);

@@ -171,11 +171,13 @@ impl Space for Wasserstein {
         Box::new(|point| {
             let mut pools: Vec<(f64, usize)> = Vec::new();
             for (value, weight) in point.iter().zip(root_weights(point.len())) {
-                let (mut sum, mut count) = (value / weight, 1);
+                let mut sum = value / weight;
+                let mut count = 1;
                 while let Some(pool) =
                     pools.pop_if(|pool| pool.0 / pool.1 as f64 > sum / count as f64)
                 {
-                    (sum, count) = (sum + pool.0, count + pool.1);
+                    sum = sum + pool.0;
+                    count = count + pool.1;
                 }
                 pools.push((sum, count));
             }

@@ -94,10 +94,8 @@ impl Baseline {
             0
         };
         let at = |&Origin { series, row }: &Origin| {
-            let (name, values) = (
-                &*panel.series[series].name,
-                panel.series[series].column(column),
-            );
+            let name = &*panel.series[series].name;
+            let values = panel.series[series].column(column);
             (0..horizon).map(move |step| match self {
                 Self::Naive | Self::LastClose => values[row],
                 Self::Seasonal(season) => values[row + 1 + step % season - season],

@@ -52,13 +52,11 @@ impl Combination {
         };
         let first_origin = |series| latest_start(fitted.iter(), training, series);
         let holdout = Holdout::new(training, task.horizon, COMPARED, first_origin);
-        let (early_rows, quiet) = (
-            holdout.early_rows(training),
-            Task {
-                observer: &Silent,
-                ..*task
-            },
-        );
+        let early_rows = holdout.early_rows(training);
+        let quiet = Task {
+            observer: &Silent,
+            ..*task
+        };
         let refit = |(name, spec): &(String, Spec)| {
             let fit = Predictor::fit(spec, &early_rows, &quiet)
                 .with_context(|| format!("member `{name}`, without its last rows"))?;

@@ -38,14 +38,13 @@ impl<'a> Cutter<'a> {
         panel: &'a Panel,
         origins: impl Iterator<Item = &'a Origin>,
     ) -> Result<Self> {
-        let (columns, anchor) = (windows.columns(panel)?, panel.position(&windows.anchor)?);
+        let columns = windows.columns(panel)?;
+        let anchor = panel.position(&windows.anchor)?;
         let mut spans = vec![(usize::MAX, 0); panel.series.len()];
         for origin in origins {
             let (start, end) = &mut spans[origin.series];
-            (*start, *end) = (
-                (*start).min(origin.row + 1 - windows.window),
-                (*end).max(origin.row + 1),
-            );
+            *start = (*start).min(origin.row + 1 - windows.window);
+            *end = (*end).max(origin.row + 1);
         }
         let prepared = panel
             .series
@@ -88,13 +87,12 @@ impl<'a> Cutter<'a> {
 
     /// Writes a window as `[row, channel]`, taking each feature at the origin given for it.
     pub(super) fn fill(&self, origin_of: impl Fn(usize) -> Origin, inputs: &mut [f32]) {
-        let (channels, mut channel) = (self.windows.channels(), 0);
+        let channels = self.windows.channels();
+        let mut channel = 0;
         for (feature, &(_, treatment)) in self.windows.features.iter().enumerate() {
             let (series, rows) = self.rows(origin_of(feature));
-            let (values, scale) = (
-                &series.features[feature][rows.clone()],
-                &series.scales.features[feature],
-            );
+            let values = &series.features[feature][rows.clone()];
+            let scale = &series.scales.features[feature];
             let slots = inputs
                 .chunks_exact_mut(channels)
                 .map(|row| &mut row[channel..]);
@@ -105,7 +103,8 @@ impl<'a> Cutter<'a> {
                     } else {
                         &series.anchor[rows]
                     };
-                    let (previous, factor) = (base[..1].iter().chain(base), inverse(scale.spread));
+                    let previous = base[..1].iter().chain(base);
+                    let factor = inverse(scale.spread);
                     for (slot, (value, previous)) in slots.zip(values.iter().zip(previous)) {
                         slot[0] = ((value - previous) * factor)
                             .clamp(-LARGEST_CHANGE, LARGEST_CHANGE)
@@ -151,7 +150,8 @@ impl<'a> Cutter<'a> {
     }
 
     pub(super) fn restore(&self, origin: Origin, outputs: &[f32], forecasts: &mut [f64]) {
-        let ((series, rows), (centre, unit)) = (self.rows(origin), self.frame(origin));
+        let (series, rows) = self.rows(origin);
+        let (centre, unit) = self.frame(origin);
         for (step, (forecast, &output)) in forecasts.iter_mut().zip(outputs).enumerate() {
             let change = f64::from(output) * unit(step);
             let stays = change == 0.0 && self.windows.scaling == Scaling::Relative;
@@ -212,8 +212,8 @@ impl Examples for WindowExamples<'_, '_> {
     fn fill(&self, index: usize, inputs: &mut [f32], targets: &mut [f32]) -> f32 {
         let origin = self.origins[index];
         self.cutter.fill(|_| origin, inputs);
-        let ((series, rows), (centre, unit)) =
-            (self.cutter.rows(origin), self.cutter.frame(origin));
+        let (series, rows) = self.cutter.rows(origin);
+        let (centre, unit) = self.cutter.frame(origin);
         for (step, (target, outcome)) in targets
             .iter_mut()
             .zip(&series.outcomes[rows.end..])

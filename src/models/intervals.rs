@@ -61,7 +61,8 @@ impl Volatility {
     /// The typical change stands in for any recent rows that are missing.
     pub(super) fn at(&self, series: &Series, row: usize) -> f64 {
         let known = &series.target()[..=row];
-        let (mut recent, mut weight) = (0.0, 1.0);
+        let mut recent = 0.0;
+        let mut weight = 1.0;
         for (later, earlier) in known
             .iter()
             .rev()
@@ -99,10 +100,8 @@ impl Calibration {
         let mut scores = vec![Vec::new(); task.horizon];
         for (origin, forecasts) in spread_sample(held_out, POOL) {
             let series = &training.series[origin.series];
-            let (unit, outcomes) = (
-                volatility.at(series, origin.row),
-                &series.target()[origin.row + 1..],
-            );
+            let unit = volatility.at(series, origin.row);
+            let outcomes = &series.target()[origin.row + 1..];
             for ((scores, forecast), outcome) in scores.iter_mut().zip(forecasts).zip(outcomes) {
                 scores.extend(score(forecast - outcome, unit));
             }

@@ -32,10 +32,8 @@ impl Linear {
             windows.len(),
             limits::LINEAR_INPUTS
         );
-        let (holdout, all) = (
-            windows.holdout(training, HOLDOUT)?,
-            windows.holdout(training, 0.0)?.early,
-        );
+        let holdout = windows.holdout(training, HOLDOUT)?;
+        let all = windows.holdout(training, 0.0)?.early;
         let cutter = Cutter::new(&windows, training, all.iter())?;
         let early = Ridge::new(&windows, &cutter, &holdout.early);
         let penalty = spec

@@ -41,10 +41,8 @@ impl Lstm {
         let windows = Windows::fit(&spec.inputs, training, task)?;
         let holdout = windows.holdout(training, spec.validation.unwrap_or(HOLDOUT))?;
         let all = windows.holdout(training, 0.0)?.early;
-        let (sizes, recipe) = (
-            architecture(spec, &windows)?,
-            recipe(spec, &windows, holdout.early.len()),
-        );
+        let sizes = architecture(spec, &windows)?;
+        let recipe = recipe(spec, &windows, holdout.early.len());
         let members = spec
             .ensemble
             .unwrap_or(if is_article(&windows) { 1 } else { 4 });
@@ -108,12 +106,10 @@ impl Lstm {
             lstm.recipe.batch_size = all.len();
         }
         let start = penalty.map(|penalty| Ridge::new(&windows, &cutter, &all).solve(penalty));
-        (lstm.networks, lstm.refitted) = (
-            trainer
-                .train(members, &lstm.recipe, start.as_deref(), &all, &[])?
-                .0,
-            true,
-        );
+        lstm.networks = trainer
+            .train(members, &lstm.recipe, start.as_deref(), &all, &[])?
+            .0;
+        lstm.refitted = true;
         Ok(Fit {
             predictor: Predictor::Lstm(lstm),
             ..fit
@@ -145,11 +141,10 @@ impl Lstm {
     /// On a wandering series most of what a network learns is noise. Its moves are kept only as far
     /// as they gained on the last value over the validation rows by more than chance would.
     fn earned_trust(&self, validation: &dyn Examples) -> f32 {
-        let (len, horizon) = (self.windows.len(), self.windows.horizon);
-        let (mut inputs, mut targets) = (
-            vec![0.0; validation.len() * len],
-            vec![0.0; validation.len() * horizon],
-        );
+        let len = self.windows.len();
+        let horizon = self.windows.horizon;
+        let mut inputs = vec![0.0; validation.len() * len];
+        let mut targets = vec![0.0; validation.len() * horizon];
         for (index, (inputs, targets)) in inputs
             .chunks_mut(len)
             .zip(targets.chunks_mut(horizon))
@@ -262,7 +257,8 @@ impl Trainer<'_> {
         origins: &[Origin],
         judged: &[Origin],
     ) -> Result<(Vec<Network>, Vec<LossCurve>)> {
-        let (examples, validation) = (self.cutter.examples(origins), self.cutter.examples(judged));
+        let examples = self.cutter.examples(origins);
+        let validation = self.cutter.examples(judged);
         let train = |member: usize| {
             let mut rng =
                 Xoshiro256PlusPlus::seed_from_u64(self.task.seed ^ (member as u64).rotate_right(8));
@@ -359,10 +355,8 @@ fn recipe(spec: &LstmSpec, windows: &Windows, examples: usize) -> Recipe {
 }
 
 fn ensure_feasible(sizes: &Architecture, recipe: &Recipe, members: usize) -> Result<()> {
-    let (parameters, remedy) = (
-        sizes.parameters(),
-        "lower `hidden`, `layers`, `window`, `batch_size` or `ensemble`",
-    );
+    let parameters = sizes.parameters();
+    let remedy = "lower `hidden`, `layers`, `window`, `batch_size` or `ensemble`";
     ensure!(
         parameters * members <= limits::PARAMETERS,
         "it has {} weights, past the limit of {}\nhelp: {remedy}",

@@ -49,7 +49,8 @@ impl Settings {
 
     /// The keys whose values differ. `columns` speaks for `features`, however those were spelt.
     fn changed_keys(&self, other: &Self) -> Result<Vec<String>> {
-        let (ours, theirs) = (serde_json::to_value(self)?, serde_json::to_value(other)?);
+        let ours = serde_json::to_value(self)?;
+        let theirs = serde_json::to_value(other)?;
         let differs = |key: &str, value: &serde_json::Value| {
             theirs[key].to_string().to_lowercase() != value.to_string().to_lowercase()
         };
@@ -172,17 +173,16 @@ impl Model {
 
     /// Fails with the cause if `panel` is not the kind of data that the model was trained on.
     pub(crate) fn ensure_fits(&self, panel: &Panel) -> Result<()> {
-        let (own, target) = (&self.settings.target, panel.columns[0].name());
+        let own = &self.settings.target;
+        let target = panel.columns[0].name();
         ensure!(
             plain(own) == plain(target),
             "it forecasts `{own}`, but the target is now `{target}`"
         );
         panel.positions(&self.settings.columns)?;
         // A few daily rows around a holiday can look two or three days apart.
-        let (rows, ratio) = (
-            panel.median_len(),
-            panel.spacing.ticks() as f64 / self.spacing.ticks() as f64,
-        );
+        let rows = panel.median_len();
+        let ratio = panel.spacing.ticks() as f64 / self.spacing.ticks() as f64;
         let holiday =
             rows <= 10 && self.spacing.ticks() == crate::data::DAY && (1.0..7.0).contains(&ratio);
         ensure!(
@@ -235,7 +235,8 @@ impl Model {
             .map(|rows| rest.split_off(..rows.len() * horizon).unwrap_or_default())
             .collect();
         let forecasts = each.into_par_iter().enumerate().map(|(series, values)| {
-            let (first, wanted) = (replayed[series].start, rows[series].start);
+            let first = replayed[series].start;
+            let wanted = rows[series].start;
             let skipped = (!values.is_empty()).then(|| (wanted - first) * horizon)?;
             let radii = self
                 .calibration

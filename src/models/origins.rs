@@ -46,9 +46,12 @@ impl Holdout {
         share: f64,
         first_origin: impl Fn(usize) -> Option<usize>,
     ) -> Self {
-        let (mut cuts, mut early, mut late) = (Vec::new(), Vec::new(), Vec::new());
+        let mut cuts = Vec::new();
+        let mut early = Vec::new();
+        let mut late = Vec::new();
         for (index, series) in training.series.iter().enumerate() {
-            let (rows, first) = (series.len(), first_origin(index).unwrap_or(series.len()));
+            let rows = series.len();
+            let first = first_origin(index).unwrap_or(series.len());
             let spare = rows.saturating_sub(first + 1 + horizon);
             let wanted = ((share * rows.saturating_sub(first) as f64).round() as usize)
                 .max(horizon)

@@ -90,13 +90,11 @@ impl Predictor {
     }
 
     fn fit_each(spec: &Spec, training: &Panel, task: &Task) -> Result<Fit> {
-        let (progress, quiet) = (
-            task.observer.begin(task.name, training.series.len()),
-            Task {
-                observer: &Silent,
-                ..*task
-            },
-        );
+        let progress = task.observer.begin(task.name, training.series.len());
+        let quiet = Task {
+            observer: &Silent,
+            ..*task
+        };
         let least = spec.least_window(task.season).max(2) + spec.least_outcomes(task.horizon);
         let features = spec.features(training)?;
         let fit = |(index, series): (usize, &crate::data::Series)| {
@@ -115,7 +113,8 @@ impl Predictor {
             .with_max_len(1)
             .filter_map(fit)
             .collect();
-        let (mut predictors, mut held_out) = (IndexMap::new(), Vec::new());
+        let mut predictors = IndexMap::new();
+        let mut held_out = Vec::new();
         for (series, fit) in fits {
             let fit = fit?;
             predictors.insert(training.series[series].name.to_string(), fit.predictor);

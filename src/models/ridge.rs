@@ -21,8 +21,11 @@ struct Design {
 
 impl Design {
     fn new(windows: &Windows, examples: &dyn Examples, range: std::ops::Range<usize>) -> Self {
-        let (mut window, mut outcomes) = (vec![1.0; windows.len() + 1], vec![0.0; windows.horizon]);
-        let (mut inputs, mut targets, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        let mut window = vec![1.0; windows.len() + 1];
+        let mut outcomes = vec![0.0; windows.horizon];
+        let mut inputs = Vec::new();
+        let mut targets = Vec::new();
+        let mut weights = Vec::new();
         for index in range {
             weights.push(f64::from(examples.fill(
                 index,
@@ -56,10 +59,8 @@ impl Ridge {
         .copied()
         .collect();
         let examples = cutter.examples(&origins);
-        let (mut gram, mut cross) = (
-            DMatrix::zeros(size, size),
-            DMatrix::zeros(size, windows.horizon),
-        );
+        let mut gram = DMatrix::zeros(size, size);
+        let mut cross = DMatrix::zeros(size, windows.horizon);
         for start in (0..origins.len()).step_by(512) {
             let design = Design::new(windows, &examples, start..origins.len().min(start + 512));
             let mut weighted = design.inputs.clone();

@@ -41,7 +41,8 @@ impl Scaling {
     }
 
     pub(super) fn treatment(self, training: &Panel, column: usize) -> Treatment {
-        let (role, target) = (training.columns[column].role, training.columns[0].role);
+        let role = training.columns[column].role;
+        let target = training.columns[0].role;
         match (self, role) {
             (_, Role::Calendar) => Treatment::Cycle,
             (Self::DivideBy(_), _) => Treatment::Fixed,

@@ -30,7 +30,8 @@ pub(super) fn loss(
 
 /// `[example, output]`
 pub(super) fn outputs(sizes: &Architecture, weights: &Tensor<1>, batch: &Batch) -> Tensor<2> {
-    let (layout, examples) = (sizes.layout(), batch.len());
+    let layout = sizes.layout();
+    let examples = batch.len();
     let window = rows(&batch.inputs, examples, weights);
     let masks = (!batch.masks.is_empty()).then(|| {
         rows(&batch.masks, examples, weights).reshape([examples, sizes.layers, sizes.hidden])
@@ -109,7 +110,9 @@ fn dense(weights: &Tensor<1>, matrix: &Matrix) -> Linear {
 }
 
 fn lstm(weights: &Tensor<1>, matrix: &Matrix) -> Lstm {
-    let (gates, hidden, inputs) = (view(weights, matrix), matrix.state, matrix.inputs);
+    let gates = view(weights, matrix);
+    let hidden = matrix.state;
+    let inputs = matrix.inputs;
     let gate = |index: usize| {
         let rows = gates.clone().narrow(0, index * hidden, hidden);
         GateController {

@@ -67,10 +67,8 @@ fn random_case(seed: u64, examples: usize) -> (Network, Batch) {
 fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
     for seed in 0..48 {
         let (network, batch) = random_case(seed, [1, 3, 16, 33, 50, 300][seed as usize % 6]);
-        let (sizes, loss) = (
-            &network.sizes,
-            [Loss::Mse, Loss::Huber, Loss::Mae][seed as usize / 6 % 3],
-        );
+        let sizes = &network.sizes;
+        let loss = [Loss::Mse, Loss::Huber, Loss::Mae][seed as usize / 6 % 3];
         let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
         let weights = Tensor::<1>::from_data(values, &cpu_device().autodiff()).require_grad();
         let value = stock::loss(sizes, weights.clone(), &batch, loss);
@@ -142,13 +140,11 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
             .into_iter()
             .map(|(name, (shape, values))| (name, NamedTensor { shape, values }))
             .collect();
-        let (mut network, mut exported) = (
-            Network {
-                sizes: sizes.clone(),
-                weights: Vec::new(),
-            },
-            Tensors::new(),
-        );
+        let mut network = Network {
+            sizes: sizes.clone(),
+            weights: Vec::new(),
+        };
+        let mut exported = Tensors::new();
         network.import("", &tensors).unwrap();
         network.export("", &mut exported);
         assert_eq!(exported, tensors);
@@ -196,13 +192,11 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
 #[test]
 fn fused_steps_with_clipping_match_burns_adamw() {
     for seed in 0..4 {
-        let ((network, batch), adamw) = (
-            random_case(seed, 20),
-            FusedAdamW {
-                weight_decay: 0.5,
-                clip: 0.3,
-            },
-        );
+        let (network, batch) = random_case(seed, 20);
+        let adamw = FusedAdamW {
+            weight_decay: 0.5,
+            clip: 0.3,
+        };
         let mut stock = Engine::stock(&network, Loss::Mse, &adamw, cpu_device());
         let mut fused = Engine::new(&network, Loss::Mse, adamw, Device::Cpu).unwrap();
         for _ in 0..5 {

@@ -110,7 +110,8 @@ pub(crate) fn train(
         curve.validation.extend(validates.then_some((epoch, score)));
         on_epoch(loss);
         if score < best.0 {
-            (best, curve.best_epoch) = ((score, weights), age);
+            best = (score, weights);
+            curve.best_epoch = age;
         } else if validates && epoch - curve.best_epoch >= recipe.patience {
             break;
         }

@@ -172,10 +172,8 @@ pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> 
         .strongest_baseline
         .as_ref()
         .filter(|_| scores.origins > 1)?;
-    let (baseline, losses) = (
-        scores.models.get_index_of(name)?,
-        Losses::of(table, scores.test.loss, scores.series > 1),
-    );
+    let baseline = scores.models.get_index_of(name)?;
+    let losses = Losses::of(table, scores.test.loss, scores.series > 1);
     let total: f64 = losses.by_model[baseline].iter().sum();
     let points = |model: usize| {
         let mut saved = 0.0;
@@ -315,10 +313,8 @@ pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<
             )
             .collect()
     };
-    let (lags, chance) = (
-        scores.models[0].residuals.autocorrelation.len(),
-        1.96 / (scores.origins as f64).sqrt(),
-    );
+    let lags = scores.models[0].residuals.autocorrelation.len();
+    let chance = 1.96 / (scores.origins as f64).sqrt();
     let band = Band {
         name: "chance (95%)".into(),
         colour: GREYS[0],

@@ -40,7 +40,8 @@ pub(crate) fn forecasts_csv(table: &ForecastTable, with_actual: bool) -> Result<
     let series: Vec<String> = table.series.iter().map(|name| inert(name)).collect();
     let rows = Vec::from_iter(0..table.rows.len());
     let parts = rows.par_chunks(10_000).map(|rows| {
-        let (mut writer, mut values) = (writer(), Vec::new());
+        let mut writer = writer();
+        let mut values = Vec::new();
         for &index in rows {
             let row = &table.rows[index];
             let forecasts = table.models.iter().flat_map(|model| model.cells(index));

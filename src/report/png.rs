@@ -100,11 +100,13 @@ impl Canvas<'_> {
             .iter()
             .enumerate()
             .map(|(depth, band)| (&band.name, band_tint(band.colour, depth), None));
-        let (mut x, mut y) = (MARGIN, 190);
+        let mut x = MARGIN;
+        let mut y = 190;
         for (name, colour, line) in lines.chain(bands) {
             let width = 110 + self.width(name, 36)?;
             if x > MARGIN && x + width > CANVAS.0 as i32 {
-                (x, y) = (MARGIN, y + 50);
+                x = MARGIN;
+                y = y + 50;
             }
             match line {
                 Some(line) => {
@@ -132,14 +134,10 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
             .iter()
             .map(|(_, label)| canvas.width(label, 34))
             .collect::<Result<Vec<_>>>()?;
-        let (left, right) = (
-            MARGIN + 20 + labels.into_iter().max().unwrap_or(0),
-            CANVAS.0 as i32 - 2 * MARGIN,
-        );
-        let (top, bottom) = (
-            canvas.legend(chart)?,
-            CANVAS.1 as i32 - if chart.x_label.is_empty() { 90 } else { 135 },
-        );
+        let left = MARGIN + 20 + labels.into_iter().max().unwrap_or(0);
+        let right = CANVAS.0 as i32 - 2 * MARGIN;
+        let top = canvas.legend(chart)?;
+        let bottom = CANVAS.1 as i32 - if chart.x_label.is_empty() { 90 } else { 135 };
         let across = |place: f64| left + (place * f64::from(right - left)) as i32;
         let up = |place: f64| bottom - (place * f64::from(bottom - top)) as i32;
         let pixel = |(x, y): (f64, f64)| (across(x_axis.place(x)), up(y_axis.place(y)));
@@ -198,11 +196,11 @@ pub(crate) fn matrix_png(
 ) -> Result<Vec<u8>> {
     render(|canvas| {
         canvas.heading(title, subtitle)?;
-        let (size, left, top) = (names.len() as i32, 560, 250);
-        let (width, height) = (
-            (CANVAS.0 as i32 - left - MARGIN) / size,
-            (CANVAS.1 as i32 - top - MARGIN) / size,
-        );
+        let size = names.len() as i32;
+        let left = 560;
+        let top = 250;
+        let width = (CANVAS.0 as i32 - left - MARGIN) / size;
+        let height = (CANVAS.1 as i32 - top - MARGIN) / size;
         let font = (height / 2).clamp(8, 40) as u32;
         for (index, name) in (0..).zip(names) {
             let fitting = (font as i32 * (width - 10) / canvas.width(name, font)?.max(1))
@@ -223,7 +221,8 @@ pub(crate) fn matrix_png(
             )?;
         }
         for (at, &value) in (0..).zip(values) {
-            let (x, y) = (left + at % size * width, top + at / size * height);
+            let x = left + at % size * width;
+            let y = top + at / size * height;
             let colour = tint(
                 if value < 0.0 {
                     [0xd5, 0x5e, 0x00]

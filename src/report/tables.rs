@@ -61,10 +61,8 @@ pub(super) fn scope(scores: &Scores) -> String {
     } else {
         format!(" in {} folds", scores.folds.len())
     };
-    let (origins, steps) = (
-        count(scores.origins, "origin"),
-        count(scores.horizon, "step"),
-    );
+    let origins = count(scores.origins, "origin");
+    let steps = count(scores.horizon, "step");
     format!(
         "{}: {}{series}, {} to {} ({origins}{folds}, {steps} ahead)",
         scores.data, scores.target, scores.first_date, scores.last_date
@@ -77,10 +75,8 @@ pub(super) fn accuracy(scores: &Scores) -> TextTable {
         .keys()
         .find(|name| crate::words::plain(name) == "naive")
         .or(scores.strongest_baseline.as_ref());
-    let (error, squared) = (
-        decimals(scores, |m| m.mae, 5),
-        decimals(scores, |m| m.mse, 4),
-    );
+    let error = decimals(scores, |m| m.mae, 5);
+    let squared = decimals(scores, |m| m.mse, 4);
     let header = [
         "MAE", "RMSE", "MAPE %", "MDA", "MASE", "DM", "p", "MSE", "R²", "hit rate",
     ];

@@ -50,7 +50,8 @@ impl fmt::Display for TextTable {
 
 /// Breaks a paragraph at spaces, and indents its later lines.
 pub(crate) fn wrap(paragraph: &str) -> String {
-    let (mut text, mut width) = (String::new(), 0);
+    let mut text = String::new();
+    let mut width = 0;
     for word in paragraph.split(' ') {
         let length = word.chars().count();
         if width > 0 {

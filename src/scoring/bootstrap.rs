@@ -31,16 +31,12 @@ impl Bootstrap {
             }
         }
         let resample = |seed| {
-            let (mut rng, mut means) = (
-                Xoshiro256PlusPlus::seed_from_u64(seed),
-                vec![0.0; losses.len()],
-            );
+            let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+            let mut means = vec![0.0; losses.len()];
             for taken in (0..n).step_by(block) {
                 let start = rng.random_range(0..n);
-                let (from, to) = (
-                    &sums[start * means.len()..],
-                    &sums[(start + block.min(n - taken)) * means.len()..],
-                );
+                let from = &sums[start * means.len()..];
+                let to = &sums[(start + block.min(n - taken)) * means.len()..];
                 means
                     .iter_mut()
                     .zip(from.iter().zip(to))
@@ -58,7 +54,8 @@ impl Bootstrap {
     /// max statistic. The set at level α holds the models whose p-value is at least α.
     pub(super) fn confidence_set(&self) -> Vec<f64> {
         let mut p_values = vec![1.0; self.means.len()];
-        let (mut left, mut highest) = (Vec::from_iter(0..self.means.len()), 0.0f64);
+        let mut left = Vec::from_iter(0..self.means.len());
+        let mut highest = 0.0f64;
         while left.len() > 1 {
             let relative = |losses: &[f64]| -> Vec<f64> {
                 let centre = mean(left.iter().map(|&model| losses[model]));

@@ -202,7 +202,8 @@ pub(super) fn compare(
 pub(super) fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order = Vec::from_iter(0..p_values.len());
     order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let (mut corrected, mut highest) = (vec![0.0; p_values.len()], 0.0f64);
+    let mut corrected = vec![0.0; p_values.len()];
+    let mut highest = 0.0f64;
     for (rank, index) in order.into_iter().enumerate() {
         highest = highest.max((p_values.len() - rank) as f64 * p_values[index]);
         corrected[index] = highest.min(1.0);

@@ -45,11 +45,9 @@ impl DieboldMariano {
             ..Self::default()
         };
         let gaps: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
-        let (n, h, centre) = (
-            gaps.len() as f64,
-            horizon as f64,
-            mean(gaps.iter().copied()),
-        );
+        let n = gaps.len() as f64;
+        let h = horizon as f64;
+        let centre = mean(gaps.iter().copied());
         if gaps.len() <= horizon.max(2) {
             return undefined(TOO_FEW);
         }
@@ -61,7 +59,8 @@ impl DieboldMariano {
                 "the difference in loss never varies"
             });
         }
-        let (mut plain, mut bartlett) = (spread, spread);
+        let mut plain = spread;
+        let mut bartlett = spread;
         for lag in 1..horizon {
             let covariance = 2.0 * autocovariance(&gaps, centre, lag);
             plain += covariance;

@@ -38,11 +38,9 @@ impl Direction {
     pub(super) fn test(rises: &[(bool, bool)], observations: usize) -> Self {
         let share =
             |test: fn(&(bool, bool)) -> bool| mean(rises.iter().map(|pair| f64::from(test(pair))));
-        let (actual, called, hits) = (
-            share(|pair| pair.0),
-            share(|pair| pair.1),
-            share(|pair| pair.0 == pair.1),
-        );
+        let actual = share(|pair| pair.0);
+        let called = share(|pair| pair.1);
+        let hits = share(|pair| pair.0 == pair.1);
         let chance = actual * called + (1.0 - actual) * (1.0 - called);
         let variance =
             4.0 * actual * (1.0 - actual) * called * (1.0 - called) / observations as f64;

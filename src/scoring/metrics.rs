@@ -39,17 +39,16 @@ fn same_direction(a: f64, b: f64) -> f64 {
 impl Metrics {
     /// Over `rows`, which are in the table's order.
     pub(crate) fn of(table: &ForecastTable, model: usize, rows: &[usize]) -> Self {
-        let (values, all) = (&table.models[model].values, &table.rows);
+        let values = &table.models[model].values;
+        let all = &table.rows;
         let over = |rows: &[usize], figure: &dyn Fn(f64, f64) -> f64| {
             mean(
                 rows.iter()
                     .map(|&row| figure(values[row] - all[row].actual, all[row].actual)),
             )
         };
-        let (mse, centre) = (
-            over(rows, &|error, _| error * error),
-            over(rows, &|_, actual| actual),
-        );
+        let mse = over(rows, &|error, _| error * error);
+        let centre = over(rows, &|_, actual| actual);
         let varies = rows
             .iter()
             .any(|&row| all[row].actual != all[rows[0]].actual);

@@ -139,11 +139,9 @@ impl Scores {
             && judged.origins.len() > 1;
         let evidence = count(judged.origins.len(), if daily { "day" } else { "origin" });
         let all = Vec::from_iter(0..table.rows.len());
-        let (steps, folds, series) = (
-            groups(table, |row| row.step),
-            groups(table, |row| row.fold + 1),
-            groups(table, |row| row.series),
-        );
+        let steps = groups(table, |row| row.step);
+        let folds = groups(table, |row| row.fold + 1);
+        let series = groups(table, |row| row.series);
 
         let score = |model: usize| {
             let column = &table.models[model];

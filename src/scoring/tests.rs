@@ -124,10 +124,8 @@ fn diebold_mariano_ignores_the_datas_scale() {
 
 #[test]
 fn direction_residuals_and_holm_match_statsmodels() {
-    let (model, [statistic, p_value]) = (
-        &scores(&reference_table()).models[0],
-        fixture::<[f64; 2]>("direction"),
-    );
+    let model = &scores(&reference_table()).models[0];
+    let [statistic, p_value] = fixture::<[f64; 2]>("direction");
     assert_close(model.direction.statistic, statistic);
     assert!((model.direction.p_value.unwrap() - p_value).abs() < 1e-9);
     assert_close(model.residuals.ljung_box_p, fixture("ljung_box_p"));
@@ -159,7 +157,8 @@ fn undefined_figures_are_none_with_their_reasons() {
     let mut flat = table(&[0.0; 20], 1, vec![vec![0.0; 19]; 2]);
     flat.rows.iter_mut().for_each(|row| row.scale = 0.0);
     let scores = scores(&flat);
-    let (model, notes) = (&scores.models[0], scores.notes.join(" "));
+    let model = &scores.models[0];
+    let notes = scores.notes.join(" ");
     assert_eq!(
         [
             model.metrics.mape,
@@ -197,7 +196,8 @@ fn share_of_wins(horizon: usize, models: usize, gain: f64) -> f64 {
     let wins = (0..400u64).into_par_iter().filter(|&seed| {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut walk = || crate::testing::random_walk(&mut rng, 100 + horizon);
-        let (actual, skill) = (walk(), 0.3f64);
+        let actual = walk();
+        let skill = 0.3f64;
         let noise = (1.0 - gain - (1.0 - skill).powi(2)).sqrt();
         let cells =
             || (0..100).flat_map(|origin| (1..=horizon).map(move |step| (origin, origin + step)));

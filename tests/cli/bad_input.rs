@@ -68,7 +68,8 @@ fn one_failing_model_does_not_discard_the_others() {
 
 #[test]
 fn a_damaged_or_newer_model_file_is_refused() {
-    let (sandbox, name) = (Sandbox::with_prices(), "outputs/my/models/lstm.safetensors");
+    let sandbox = Sandbox::with_prices();
+    let name = "outputs/my/models/lstm.safetensors";
     sandbox.run("train -c my.toml");
     let whole = sandbox.bytes(name);
     let flipped = |at: usize, bits: u8| {

@@ -44,10 +44,8 @@ fn the_main_job_runs_on_the_sample_in_an_empty_folder() {
 
 #[test]
 fn every_shipped_config_runs() {
-    let (sandbox, sample) = (
-        Sandbox::empty(),
-        std::fs::read(format!("{REPOSITORY}/data/nasdaq_sample.csv")).unwrap(),
-    );
+    let sandbox = Sandbox::empty();
+    let sample = std::fs::read(format!("{REPOSITORY}/data/nasdaq_sample.csv")).unwrap();
     ["nasdaq_sample", "nikkei_225", "sp500"]
         .iter()
         .for_each(|name| sandbox.write(&format!("data/{name}.csv"), &sample));
@@ -139,7 +137,8 @@ fn forecast_takes_the_later_model_and_needs_only_recent_rows() {
         .join("\n")
     };
     sandbox.write("prices.csv", last(70));
-    let (recent, first) = (sandbox.json("forecast -c my.toml"), &whole["forecasts"][0]);
+    let recent = sandbox.json("forecast -c my.toml");
+    let first = &whole["forecasts"][0];
     assert_close(
         &recent["forecasts"][0],
         &json!({ "linear": first["linear"], "linear-hi-95": first["linear-hi-95"] }),
@@ -161,13 +160,12 @@ fn forecast_takes_the_later_model_and_needs_only_recent_rows() {
 
 #[test]
 fn a_covariate_that_leads_the_target_wins_and_is_named_as_the_input_that_mattered() {
-    let (sandbox, mut noise) = (Sandbox::empty(), noise(3));
-    let (mut target, mut leader, mut level, mut lead) = (
-        "date,y\n".to_owned(),
-        "date,close\n".to_owned(),
-        100.0,
-        50.0,
-    );
+    let sandbox = Sandbox::empty();
+    let mut noise = noise(3);
+    let mut target = "date,y\n".to_owned();
+    let mut leader = "date,close\n".to_owned();
+    let mut level = 100.0;
+    let mut lead = 50.0;
     for date in weekdays().take(900) {
         let news = 0.01 * noise();
         lead *= news.exp();
@@ -199,7 +197,8 @@ fn a_covariate_that_leads_the_target_wins_and_is_named_as_the_input_that_mattere
 
 #[test]
 fn init_finds_a_season_and_its_config_beats_both_baselines() {
-    let (sandbox, mut noise) = (Sandbox::empty(), noise(1));
+    let sandbox = Sandbox::empty();
+    let mut noise = noise(1);
     let month = |month: usize| {
         let value = (100.0 + month as f64)
             * (1.0 + 0.3 * (month as f64 * std::f64::consts::TAU / 12.0).sin())
@@ -295,10 +294,8 @@ fn the_default_lstm_claims_no_skill_on_random_walks() {
 /// Every later release must read these files, and forecast the same from them.
 #[test]
 fn models_of_format_version_1_give_their_recorded_forecasts() {
-    let (sandbox, folder) = (
-        Sandbox::empty(),
-        format!("{REPOSITORY}/tests/fixtures/format_1"),
-    );
+    let sandbox = Sandbox::empty();
+    let folder = format!("{REPOSITORY}/tests/fixtures/format_1");
     let read = |name: &str| std::fs::read(format!("{folder}/{name}")).unwrap();
     let models = [
         "combination",

@@ -28,7 +28,9 @@ fn a_run_killed_at_any_moment_leaves_the_old_results_or_the_new() {
             .map(|name| (name, sandbox.bytes(&format!("{seed}/{name}"))))
     };
     let started = Instant::now();
-    let (old, whole_run, new) = (results(0), started.elapsed(), results(1));
+    let old = results(0);
+    let whole_run = started.elapsed();
+    let new = results(1);
     for (moment, signal) in (0..16).zip(["-KILL", "-INT"].iter().cycle()) {
         old.iter()
             .for_each(|(name, bytes)| sandbox.write(&format!("0/{name}"), bytes));

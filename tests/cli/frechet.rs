@@ -7,7 +7,8 @@ const MATRIX: &str = "frechet fit f.csv --predictors x --response y_ --space cho
 
 #[test]
 fn leave_one_out_equals_refitting_with_the_articles_weights() {
-    let (sandbox, mut noise) = (Sandbox::empty(), noise(0));
+    let sandbox = Sandbox::empty();
+    let mut noise = noise(0);
     let rows: Vec<[f64; 3]> = (0..15).map(|_| [noise(), noise(), noise()]).collect();
     sandbox.write(
         "f.csv",

@@ -19,12 +19,11 @@ fn stored_jobs(sandbox: &Sandbox, folder: &str) -> Vec<std::path::PathBuf> {
 #[test]
 fn a_backtests_last_fold_is_the_evaluation() {
     let sandbox = Sandbox::with_prices();
-    let (pooled, single) = (
-        sandbox.json(&format!("backtest {FOLDS}")),
-        sandbox.json("train --evaluate -c my.toml"),
-    );
+    let pooled = sandbox.json(&format!("backtest {FOLDS}"));
+    let single = sandbox.json("train --evaluate -c my.toml");
     for model in ["lstm", "linear", "naive"] {
-        let (pooled, single) = (&pooled["models"][model], &single["models"][model]);
+        let pooled = &pooled["models"][model];
+        let single = &single["models"][model];
         assert_eq!(
             (&pooled["n"], &pooled["by_fold"]["3"]["mae"]),
             (&120.into(), &single["mae"])
@@ -73,10 +72,8 @@ fn sharded_and_resumed_runs_give_the_bytes_of_an_uninterrupted_one() {
         );
         assert!(whole == finish("sharded"));
 
-        let (mut child, store) = (
-            start("-o killed --threads 1"),
-            format!("killed/{command}/jobs"),
-        );
+        let mut child = start("-o killed --threads 1");
+        let store = format!("killed/{command}/jobs");
         while stored_jobs(&sandbox, &store).is_empty() && child.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
@@ -120,7 +117,8 @@ fn tuning_never_sees_the_test_rows_and_its_rows_are_never_scored() {
                 .unwrap()
                 .len()
     );
-    let (old, new) = (prices(0, 300), prices(9, 300));
+    let old = prices(0, 300);
+    let new = prices(9, 300);
     sandbox.write(
         "prices.csv",
         old.lines()

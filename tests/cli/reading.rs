@@ -222,10 +222,8 @@ fn a_table_written_in_many_forms_reads_back_the_same() {
         ]
         .choose(&mut rng)
         .unwrap();
-        let (quote_all, currency) = (
-            rng.random_bool(0.3),
-            *["", "", "$", "€"].choose(&mut rng).unwrap(),
-        );
+        let quote_all = rng.random_bool(0.3);
+        let currency = *["", "", "$", "€"].choose(&mut rng).unwrap();
         let quoted = |cell: String| {
             if quote_all || cell.contains(separator) {
                 format!("\"{cell}\"")

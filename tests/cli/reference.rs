@@ -104,10 +104,8 @@ fn every_export_is_read_right_or_refused() {
             assert_holds(&String::from_utf8_lossy(&output.stderr), &["line", "help:"]);
             continue;
         }
-        let (result, figure) = (
-            serde_json::from_slice(&output.stdout).unwrap(),
-            |at: usize| row[at].parse::<f64>().unwrap(),
-        );
+        let result = serde_json::from_slice(&output.stdout).unwrap();
+        let figure = |at: usize| row[at].parse::<f64>().unwrap();
         let target = json!({ "first": figure(6), "last": figure(7), "sum": figure(8) });
         assert_close(
             &result,
@@ -245,10 +243,8 @@ fn frechet_fits_match_r() {
     for (case, options, tag) in cases {
         let [train, test, each] = ["train", "test", &format!("pred_{tag}")]
             .map(|name| format!("reference/frechet/{case}/{name}.csv"));
-        let (sandbox, theirs) = (
-            sandbox_with(&[&train, &test, &each]),
-            &expected(&format!("frechet/{case}/expected.json"))[&tag],
-        );
+        let sandbox = sandbox_with(&[&train, &test, &each]);
+        let theirs = &expected(&format!("frechet/{case}/expected.json"))[&tag];
         let result = sandbox.json(&format!(
             "frechet fit {train} {options} --predict {test} -o out"
         ));

@@ -88,10 +88,8 @@ impl Sandbox {
             stdout,
             stderr,
         } = self.command(arguments).output().unwrap();
-        let (stdout, stderr) = (
-            String::from_utf8(stdout).unwrap(),
-            String::from_utf8(stderr).unwrap(),
-        );
+        let stdout = String::from_utf8(stdout).unwrap();
+        let stderr = String::from_utf8(stderr).unwrap();
         assert_eq!(actual.code(), Some(status), "{arguments}\n{stdout}{stderr}");
         (stdout, stderr)
     }
@@ -159,7 +157,9 @@ pub(crate) fn weekdays() -> impl Iterator<Item = NaiveDate> {
 
 /// A random walk of opens and closes. A longer one from the same seed starts with the same rows.
 pub(crate) fn prices(seed: u64, rows: usize) -> String {
-    let (mut noise, mut close, mut text) = (noise(seed), 1_000.0, "Date,Open,Close\n".to_owned());
+    let mut noise = noise(seed);
+    let mut close = 1_000.0;
+    let mut text = "Date,Open,Close\n".to_owned();
     for date in weekdays().take(rows) {
         let open = close * (0.005 * noise()).exp();
         close = open * (0.01 * noise()).exp();

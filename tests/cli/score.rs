@@ -32,7 +32,8 @@ fn our_own_predictions_with_their_history_reproduce_evaluate() {
 
 #[test]
 fn step_numbers_that_look_like_years_stay_step_numbers() {
-    let (sandbox, text) = (Sandbox::with_prices(), prices(0, 2_000));
+    let sandbox = Sandbox::with_prices();
+    let text = prices(0, 2_000);
     sandbox.write(
         "prices.csv",
         text.lines()
@@ -89,10 +90,8 @@ fn a_plain_table_is_scored_on_its_common_rows() {
         "plain.csv",
         "Date,Actual,mine,NAIVE\n2024-01-01,1,2,0\n2024-01-02,2,,1\n2024-01-03,4,7,2\n",
     );
-    let (text, result) = (
-        sandbox.run("score plain.csv"),
-        sandbox.json("score plain.csv"),
-    );
+    let text = sandbox.run("score plain.csv");
+    let result = sandbox.json("score plain.csv");
     assert_holds(&text, &["1 row of 3 left out", "too short to tell"]);
     assert_close(
         &result["models"],
@@ -112,10 +111,8 @@ fn hostile_names_stay_text() {
         "series,ds,y,<script>alert(1)</script>,@cmd\n".to_owned() + &rows.collect::<String>(),
     );
     let first = sandbox.json("score f.csv -o out");
-    let (page, table) = (
-        sandbox.text("out/report.html"),
-        sandbox.text("out/predictions.csv"),
-    );
+    let page = sandbox.text("out/report.html");
+    let table = sandbox.text("out/predictions.csv");
     assert!(!page.contains("<script") && page.contains("&lt;script&gt;") && !page.contains("://"));
     assert!(
         table

@@ -59,7 +59,8 @@ impl Covariance {
             .for_each(|warning| console.warn(warning));
         console.result(&result, || text(&result, &names, &self.period))?;
 
-        let (coming, files) = (&result.forecast, list(&result.assets, 6));
+        let coming = &result.forecast;
+        let files = list(&result.assets, 6);
         let line = |(asset, name): (usize, &String)| {
             let past = result
                 .history

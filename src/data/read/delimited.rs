@@ -30,7 +30,8 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
         !text.bytes().take(BLOCK_BYTES).any(|byte| byte == 0),
         "it is not text, a workbook or Parquet\nhelp: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
     );
-    let (mut rest, mut pieces) = (text.as_bytes(), Vec::new());
+    let mut rest = text.as_bytes();
+    let mut pieces = Vec::new();
     while !rest.is_empty() {
         let line_end = rest
             .get(BLOCK_BYTES..)
@@ -64,8 +65,11 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
 
 fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> {
     let mut reader = ReaderBuilder::new().delimiter(delimiter).build();
-    let (mut text, mut written, mut ends) = (vec![0; input.len() + 1], 0, [0; 256]);
-    let (mut block, mut rows) = (Block::default(), Vec::new());
+    let mut text = vec![0; input.len() + 1];
+    let mut written = 0;
+    let mut ends = [0; 256];
+    let mut block = Block::default();
+    let mut rows = Vec::new();
     let mut row_start = None;
     loop {
         let blank_lines = || {
@@ -80,7 +84,8 @@ fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> 
         let at_end = input.is_empty();
         let (result, taken, bytes, cells) =
             reader.read_record(input, &mut text[written..], &mut ends);
-        (input, written) = (&input[taken..], written + bytes);
+        input = &input[taken..];
+        written = written + bytes;
         for &end in &ends[..cells] {
             // Spaces that align columns are one separator.
             if delimiter != b' '

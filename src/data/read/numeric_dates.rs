@@ -35,12 +35,14 @@ impl Sheet {
                 .filter(|&column| self.kinds[column] == Kind::Number)
         };
         let year = part(["year", "年"]).filter(|_| !self.kinds.contains(&Kind::Date))?;
-        let (month, day) = (part(["month", "月"]), part(["day", "日"]));
+        let month = part(["month", "月"]);
+        let day = part(["day", "日"]);
         let week = part(["week", "週"]);
         let finer = month.or(week).or(part(["quarter", "四半期"]))?;
         let date = |row: usize| {
             let number = |column: usize| self.text(row, column).parse::<u16>().ok();
-            let (year, within) = (number(year)?.into(), u32::from(number(finer)?));
+            let year = number(year)?.into();
+            let within = u32::from(number(finer)?);
             match (month, day) {
                 (Some(_), Some(day)) => NaiveDate::from_ymd_opt(year, within, number(day)?.into()),
                 (Some(_), None) => NaiveDate::from_ymd_opt(year, within, 1),

@@ -45,7 +45,8 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     pub(crate) fn open(source: &Source, options: &ReadOptions) -> Result<Self> {
-        let (name, grid) = (source.name(), source.grid(options.skip_rows)?);
+        let name = source.name();
+        let grid = source.grid(options.skip_rows)?;
         ensure!(grid.len() > 0, "{name} is empty");
         let Layout {
             kinds,
@@ -185,7 +186,8 @@ impl Sheet {
         let Some(column) = column else {
             return (vec![""], vec![0; self.len()]);
         };
-        let (mut names, mut last) = (indexmap::IndexSet::new(), 0);
+        let mut names = indexmap::IndexSet::new();
+        let mut last = 0;
         let owners = (0..self.len()).map(|row| {
             let name = self.text(row, column);
             if names.get_index(last) != Some(&name) {

@@ -212,7 +212,8 @@ impl Sheet {
     }
 
     fn bad_date(&self, row: usize, column: usize, format: &str) -> String {
-        let (line, cell) = (self.line(row), excerpt(self.text(row, column)));
+        let line = self.line(row);
+        let cell = excerpt(self.text(row, column));
         format!(
             "{}, line {line}: `{cell}` in column `{}` does not fit the dates' format ({format})\n{FORMAT_HELP}",
             self.name, self.labels[column]

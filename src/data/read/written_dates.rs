@@ -39,7 +39,8 @@ impl Sheet {
             let mut evenness = evenness.into_iter();
             readings.retain(|_| evenness.next().is_some_and(|value| value <= bound));
         }
-        let (name, label) = (&self.name, &self.labels[column]);
+        let name = &self.name;
+        let label = &self.labels[column];
         let example = excerpt(self.text(self.len() / 2, column));
         match &readings[..] {
             [] => bail!(

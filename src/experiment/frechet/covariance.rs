@@ -108,20 +108,19 @@ pub(crate) fn forecast(
         sources.len() <= MOST_ASSETS,
         "the limit is {MOST_ASSETS} files"
     );
-    let (space, mut warnings) = (
-        Cholesky {
-            size: sources.len(),
-            log: false,
-        },
-        Vec::new(),
-    );
+    let space = Cholesky {
+        size: sources.len(),
+        log: false,
+    };
+    let mut warnings = Vec::new();
     let periods = realised(
         &common_prices(sources, column, read)?,
         period,
         &space,
         &mut warnings,
     )?;
-    let (count, least) = (periods.len(), LONGEST_LAG + LEAST_TRAINING);
+    let count = periods.len();
+    let least = LONGEST_LAG + LEAST_TRAINING;
     ensure!(
         count >= least + 3,
         "the files share {count} whole periods, but at least {} are needed\nhelp: use longer files, or --period week",
@@ -206,7 +205,8 @@ pub(crate) fn forecast(
     }
 
     let (point, weights, _) = &averages[count - first];
-    let (matrix, size) = (space.restore(point.as_slice()), space.size);
+    let matrix = space.restore(point.as_slice());
+    let size = space.size;
     let rows = |matrix: &[f64]| matrix.chunks(size).map(<[f64]>::to_vec).collect();
     Ok(Covariance {
         assets: sources.iter().map(Source::name).collect(),
@@ -303,7 +303,8 @@ fn realised(
                 .find(is_weekday)
                 .is_some_and(|next| next >= period.next(start))
     };
-    let (mut periods, mut singular) = (Vec::new(), 0);
+    let mut periods = Vec::new();
+    let mut singular = 0;
     for days in returns
         .chunk_by(|a, b| period.start(a.0) == period.start(b.0))
         .filter(|days| days.len() > 1 && is_whole(period.start(days[0].0)))
@@ -314,13 +315,11 @@ fn realised(
             days.len(),
             days.iter().flat_map(|day| day.1.iter().copied()),
         );
-        let (means, closing) = (
-            centred.column_mean(),
-            centred
-                .columns_range(days.len().saturating_sub(5)..)
-                .map(|value| value * value)
-                .mean(),
-        );
+        let means = centred.column_mean();
+        let closing = centred
+            .columns_range(days.len().saturating_sub(5)..)
+            .map(|value| value * value)
+            .mean();
         centred.column_iter_mut().for_each(|mut day| day -= &means);
         let matrix = &centred * centred.transpose() / (days.len() - 1) as f64;
         let exact = space

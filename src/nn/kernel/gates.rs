@@ -33,7 +33,8 @@ impl Forward<'_> {
     /// Three short loops overlap their long chains of latency better than one would.
     #[inline(always)]
     fn apply<S: Simd>(self, simd: S) {
-        let (len, block) = (S::f32s::LEN, self.cell.len());
+        let len = S::f32s::LEN;
+        let block = self.cell.len();
         for (gate, sums) in self.gates.chunks_exact_mut(block).enumerate() {
             // sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
             let (scale, shift) = if gate == 2 { (1.0, 0.0) } else { (0.5, 0.5) };
@@ -67,8 +68,10 @@ impl Backward<'_> {
 
     #[inline(always)]
     fn apply<S: Simd>(self, simd: S, width: usize) {
-        let (len, block) = (S::f32s::LEN, self.cell.len());
-        let (units, one) = (block / LANES, S::f32s::splat(simd, 1.0));
+        let len = S::f32s::LEN;
+        let block = self.cell.len();
+        let units = block / LANES;
+        let one = S::f32s::splat(simd, 1.0);
         let (deltas, stride) = self.deltas;
         for unit in 0..units {
             for lane in (0..width).step_by(len) {
@@ -81,7 +84,8 @@ impl Backward<'_> {
                 let through = load(simd, self.hidden_slope, at) * output;
                 let slope =
                     through.mul_add(one - squashed * squashed, load(simd, self.cell_slope, at));
-                let (written, kept) = (slope * input, flush(simd, slope * forget));
+                let written = slope * input;
+                let kept = flush(simd, slope * forget);
                 kept.store_slice(&mut self.cell_slope[at..][..len]);
                 let slopes = [
                     written * candidate * (one - input),
@@ -152,8 +156,10 @@ mod tests {
             .collect();
         sums.resize(sums.len().next_multiple_of(LANES), f32::NEG_INFINITY);
         for level in crate::nn::tests::levels() {
-            let (mut gates, zeros) = (sums.repeat(4), vec![0.0; sums.len()]);
-            let (cell, hidden) = (&mut zeros.clone(), &mut zeros.clone());
+            let mut gates = sums.repeat(4);
+            let zeros = vec![0.0; sums.len()];
+            let cell = &mut zeros.clone();
+            let hidden = &mut zeros.clone();
             Forward {
                 gates: &mut gates,
                 previous_cell: &zeros,

@@ -59,7 +59,8 @@ impl Head {
     ) -> &[f32] {
         let mut slopes = slopes;
         for (depth, layer) in self.layers.iter_mut().enumerate().rev() {
-            let (inputs, columns) = (layer.matrix.inputs, layer.matrix.columns());
+            let inputs = layer.matrix.inputs;
+            let columns = layer.matrix.columns();
             layer.set_deltas(slopes, pass.width);
             layer.propagate(pass.weights, 0..inputs, pass.width);
             layer.accumulate(

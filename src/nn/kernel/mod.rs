@@ -66,7 +66,8 @@ impl Kernel {
 
     /// Outputs `[example, output]`. Keeps no activations.
     pub(super) fn predict(&self, weights: &[f32], inputs: &[f32]) -> Vec<f32> {
-        let (window, outputs) = (self.sizes.window_len(), self.sizes.outputs);
+        let window = self.sizes.window_len();
+        let outputs = self.sizes.outputs;
         let weights = Weights {
             level: self.level,
             forward: weights,

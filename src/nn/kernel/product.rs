@@ -53,7 +53,8 @@ impl Product<'_> {
         row: usize,
         column: usize,
     ) -> usize {
-        let (len, depth) = (S::f32s::LEN, self.depth);
+        let len = S::f32s::LEN;
+        let depth = self.depth;
         let mut a: [&[f32]; ROWS] = [&[]; ROWS];
         for (r, a) in a.iter_mut().enumerate() {
             *a = &self.a.0[(row + r) * self.a.1..][..depth];
@@ -97,7 +98,8 @@ pub(super) fn transpose(
     (target, target_stride): (&mut [f32], usize),
     [rows, columns]: [usize; 2],
 ) {
-    let (block_rows, block_columns) = (rows / 4 * 4, columns / 4 * 4);
+    let block_rows = rows / 4 * 4;
+    let block_columns = columns / 4 * 4;
     dispatch!(level, simd => {
         for row in (0..block_rows).step_by(4) {
             for column in (0..block_columns).step_by(4) {
@@ -120,8 +122,10 @@ fn transpose_block<S: Simd>(simd: S, source: (&[f32], usize), target: (&mut [f32
     for (r, row) in rows.iter_mut().enumerate() {
         *row = fearless_simd::f32x4::from_slice(simd, &source.0[r * source.1..][..4]);
     }
-    let (even, odd) = (rows[0].interleave(rows[2]), rows[1].interleave(rows[3]));
-    let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+    let even = rows[0].interleave(rows[2]);
+    let odd = rows[1].interleave(rows[3]);
+    let low = even.0.interleave(odd.0);
+    let high = even.1.interleave(odd.1);
     for (c, column) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
         column.store_slice(&mut target.0[c * target.1..][..4]);
     }

@@ -110,11 +110,10 @@ impl Stack {
                     layer.affine.input_mut(step),
                 );
             }
-            let (columns, state) = (
-                layer.columns(step > 0 || self.continues),
-                layer.state_columns(),
-            );
-            let (slots, gate_slots) = (layer.cells.len(), layer.gates.len());
+            let columns = layer.columns(step > 0 || self.continues);
+            let state = layer.state_columns();
+            let slots = layer.cells.len();
+            let gate_slots = layer.gates.len();
             let gates = &mut layer.gates[step % gate_slots];
             layer
                 .affine
@@ -176,12 +175,14 @@ impl Stack {
     }
 
     pub(super) fn backward(&mut self, pass: &Pass, step: usize, gradient: &mut Gradient) {
-        let (level, has_state) = (pass.weights.level, step > 0 || self.continues);
+        let level = pass.weights.level;
+        let has_state = step > 0 || self.continues;
         for depth in (0..self.layers.len()).rev() {
             let (below, [layer, ..]) = self.layers.split_at_mut(depth) else {
                 return;
             };
-            let (columns, matrix) = (layer.columns(has_state), layer.affine.matrix);
+            let columns = layer.columns(has_state);
+            let matrix = layer.affine.matrix;
             let (deltas, input_slopes) = layer.affine.deltas_and_slopes();
             gates::Backward {
                 gates: &layer.gates[step],

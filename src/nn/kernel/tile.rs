@@ -47,7 +47,8 @@ impl Tile {
 
     /// `inputs` and `masks` are laid out as in a [`Batch`], for at most [`LANES`] examples.
     pub(super) fn forward(&mut self, weights: &Weights, inputs: &[f32], masks: &[f32]) {
-        let (sizes, window) = (&self.sizes, self.sizes.window_len());
+        let sizes = &self.sizes;
+        let window = self.sizes.window_len();
         if !masks.is_empty() {
             gather(masks, sizes.layers * sizes.hidden, 0, &mut self.masks);
         }
@@ -68,7 +69,8 @@ impl Tile {
         }
         self.encoder.start_from_zero();
         for step in 0..sizes.steps {
-            let (input, start) = (self.encoder.input_mut(step), step * sizes.inputs);
+            let input = self.encoder.input_mut(step);
+            let start = step * sizes.inputs;
             match &self.skip {
                 Some(skip) => input.copy_from_slice(skip.columns(0, start..start + sizes.inputs)),
                 None => gather(inputs, window, start, input),
