@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::config::{Config, Document};
+use crate::config::Config;
 use crate::experiment::{self, Models};
+use crate::keys::Document;
 use crate::nn::Device;
 use crate::observer::Silent;
 use crate::scoring::TestOptions;
@@ -96,7 +97,11 @@ impl Experiment {
     fn fit(&self, on_all_rows: bool) -> Result<Trained<'_>> {
         let mut trained = Trained {
             experiment: &self.0,
-            models: self.0.train(on_all_rows)?,
+            models: if on_all_rows {
+                self.0.train_final()?
+            } else {
+                self.0.train()?
+            },
         };
         trained.check()?;
         Ok(trained)

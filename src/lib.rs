@@ -10,7 +10,9 @@ mod config;
 mod data;
 mod digest;
 mod experiment;
+mod forecast;
 mod frechet;
+mod keys;
 mod limits;
 mod models;
 mod nn;
@@ -20,6 +22,7 @@ mod scoring;
 mod statistics;
 #[cfg(test)]
 mod testing;
+mod validation;
 mod words;
 
 pub use api::{Experiment, Forecast, Score, Trained};

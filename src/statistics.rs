@@ -43,7 +43,38 @@ pub(crate) fn mean_absolute_change(values: &[f64], lag: usize) -> f64 {
 }
 
 /// At most `most` items, evenly spread, in order, ending with the last.
-pub(crate) fn spread_sample<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Clone {
+pub(crate) fn thin<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Clone {
     let kept = items.len().min(most);
     (1..=kept).map(move |index| &items[index * items.len() / kept - 1])
+}
+
+/// Zero for no values.
+pub(crate) fn root_mean_square(values: impl Iterator<Item = f64>) -> f64 {
+    mean(values.map(|value| value * value)).sqrt().max(0.0)
+}
+
+/// One over `unit`, or zero for values that never moved and so have none.
+pub(crate) fn inverse(unit: f64) -> f64 {
+    if unit > 0.0 { unit.recip() } else { 0.0 }
+}
+
+/// The mean and the standard deviation, exact for constant values.
+pub(crate) struct Moments {
+    pub mean: f64,
+    pub deviation: f64,
+}
+
+impl Moments {
+    pub(crate) fn of(values: &[f64]) -> Self {
+        match values.first() {
+            Some(&first) if values.iter().all(|&value| value == first) => Self {
+                mean: first,
+                deviation: 0.0,
+            },
+            _ => Self {
+                mean: mean(values.iter().copied()),
+                deviation: deviation(values),
+            },
+        }
+    }
 }

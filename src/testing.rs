@@ -5,6 +5,8 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
+use crate::data::{Column, DAY, Panel, Role, Series, Spacing, Time};
+
 pub(crate) fn random_walk(rng: &mut impl Rng, rows: usize) -> Vec<f64> {
     let mut level = 0.0;
     let step = |_| {
@@ -30,4 +32,19 @@ pub(crate) fn mutations<'a>(seeds: &'a [&'a str]) -> impl Iterator<Item = String
         }
         text.into_iter().collect()
     })
+}
+
+/// Series of one column, a row a day.
+pub(crate) fn daily_panel(series: Vec<Vec<f64>>) -> Panel {
+    let start: Time = "2024-01-01".parse().unwrap();
+    let dated = |(index, values): (usize, Vec<f64>)| {
+        let times = (0..values.len() as i64).map(|row| start.shifted(row * DAY));
+        Series::new(&format!("s{index}"), times.collect(), vec![values])
+    };
+    Panel {
+        columns: [Column::new("y", Role::Other)].into(),
+        default_features: [0].into(),
+        series: series.into_iter().enumerate().map(dated).collect(),
+        spacing: Spacing::Microseconds(DAY),
+    }
 }

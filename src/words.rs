@@ -69,3 +69,9 @@ pub(crate) fn excerpt(text: &str) -> String {
     shown.extend((text.chars().count() > 60).then_some('…'));
     shown
 }
+
+/// An error's causes, without its help.
+pub(crate) fn first_line(error: &anyhow::Error) -> String {
+    let text = format!("{error:#}");
+    text.lines().next().unwrap_or_default().to_owned()
+}

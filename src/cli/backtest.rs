@@ -5,7 +5,7 @@ use serde_json::json;
 use super::console::Console;
 use super::evaluate::publish;
 use super::options::{ExperimentArgs, TestArgs};
-use crate::experiment::{Experiment, Jobs, Shard};
+use crate::experiment::{Backtested, Experiment, Jobs, Shard};
 
 /// Refit and score the models on several test periods in turn
 #[derive(Args)]
@@ -28,7 +28,10 @@ impl Backtest {
         let experiment = Experiment::load(config, self.experiment.device, console)?;
         let out = out.join("backtest");
         out.ensure_writable()?;
-        let (evaluation, failures) = experiment.backtest(
+        let Backtested {
+            evaluation,
+            failures,
+        } = experiment.backtest(
             &Jobs {
                 store: out.join("jobs"),
                 shard: self.shard,

@@ -75,7 +75,7 @@ impl Console {
         folder.write(files, outdated)?;
         self.note(&format!(
             "Wrote {} to {}",
-            list(files.iter().map(|(name, _)| name), 10),
+            list(files.iter().map(|file| &file.name), 10),
             folder.path().display()
         ));
         Ok(())

@@ -4,9 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::console::Console;
 use super::options::ExperimentArgs;
-use crate::experiment::{Experiment, Models, Outlook};
+use crate::experiment::{Experiment, Outlook};
+use crate::forecast::ForecastTable;
+use crate::report::File;
 use crate::report::{TextTable, chart_png, decimals_for, fan_chart, fixed, forecasts_csv, wrap};
-use crate::scoring::ForecastTable;
 
 /// More forecasts than these are left to `forecast.csv`.
 const ROWS_SHOWN: usize = 60;
@@ -24,14 +25,9 @@ pub(super) struct Forecast {
 impl Forecast {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let (config, out) = self.experiment.resolve(console)?;
-        let mut models = Models::latest(&config, &out)?;
-        let features: Vec<String> = models
-            .fitted
-            .iter()
-            .flat_map(|(_, model)| model.settings.columns.clone())
-            .collect();
-        let outlook = Experiment::with_features(config, &features, self.experiment.device, console)
-            .and_then(|experiment| experiment.forecast(&mut models));
+        let experiment = Experiment::load(config, self.experiment.device, console)?;
+        let mut models = experiment.latest_models(&out)?;
+        let outlook = experiment.forecast(&mut models);
         models
             .failures
             .iter()
@@ -44,8 +40,8 @@ impl Forecast {
         console.save(
             &out,
             &[
-                ("forecast.csv".into(), forecasts_csv(&outlook.table, false)?),
-                ("forecast.png".into(), chart),
+                File::new("forecast.csv", forecasts_csv(&outlook.table, false)?),
+                File::new("forecast.png", chart),
             ],
             &[],
         )
@@ -54,7 +50,7 @@ impl Forecast {
 
 /// The rows of `forecast.csv`.
 fn records(table: &ForecastTable) -> Value {
-    let record = |(index, row): (usize, &crate::scoring::Row)| {
+    let record = |(index, row): (usize, &crate::forecast::Row)| {
         let keys = [
             ("series", json!(table.series[row.series])),
             ("origin", json!(row.origin)),
@@ -99,7 +95,7 @@ fn text(outlook: &Outlook) -> String {
         model.values[*row].is_finite()
             && (table.rows.len() < 4 || outlook.trained_until.contains_key(&model.name))
     });
-    let line = |(index, model): (usize, &crate::scoring::ModelColumn)| {
+    let line = |(index, model): (usize, &crate::forecast::ModelColumn)| {
         let row = &table.rows[index];
         let decimals = decimals_for(table.rows[index].last, 6).max(2);
         let series = if table.series.len() > 1 {

@@ -7,9 +7,10 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::console::Console;
-use crate::config::{Config, Document, parse_mark};
+use crate::config::{Config, parse_mark};
 use crate::data::{Mark, ReadOptions, Source};
 use crate::experiment::Folder;
+use crate::keys::Document;
 use crate::nn::Device;
 use crate::scoring::{TestLoss, TestOptions};
 

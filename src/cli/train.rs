@@ -46,7 +46,11 @@ impl Train {
             experiment.data.name
         ));
         let started = Instant::now();
-        let mut models = experiment.train(self.on_all_rows)?;
+        let mut models = if self.on_all_rows {
+            experiment.train_final()?
+        } else {
+            experiment.train()?
+        };
         let seconds = started.elapsed().as_secs_f64();
         models
             .failures
@@ -63,14 +67,14 @@ impl Train {
         let summary: String = models
             .fitted
             .iter()
-            .map(|(name, model)| wrap(&format!("{name}: {}.", model.describe())))
+            .map(|(name, model)| wrap(&format!("{name}: {}.", model.summary().description)))
             .collect();
         if self.evaluate {
             console.note(&summary);
             return evaluate(&experiment, models, &self.test.options(), &out, console);
         }
         let each = models.fitted.iter().map(|(name, model)| {
-            (name.clone(), json!({ "trained_until": model.last_training_date(), "description": model.describe() }))
+            (name.clone(), json!({ "trained_until": model.last_training_date(), "description": model.summary().description }))
         });
         let result = json!({ "data": experiment.data.name, "folder": folder, "seconds": seconds, "models": each.collect::<serde_json::Map<_, _>>() });
         console.result(&result, || summary)

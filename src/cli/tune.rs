@@ -5,6 +5,7 @@ use super::backtest::shard_done;
 use super::console::Console;
 use super::options::ExperimentArgs;
 use crate::experiment::{Candidate, Experiment, Jobs, Shard, Tuning};
+use crate::report::File;
 use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, plain_csv, wrap};
 
 const ROWS_SHOWN: usize = 10;
@@ -58,16 +59,12 @@ impl Tune {
             )
         })?;
         let files = [
-            ("best.toml", tuning.best.clone().into_bytes()),
-            ("trials.csv", plain_csv(&ranking.header, ranking.rows)?),
-            ("trials.json", report::json(&tuning)?.into_bytes()),
-            ("trials.png", chart_png(&chart(&tuning))?),
+            File::new("best.toml", tuning.best.clone().into_bytes()),
+            File::new("trials.csv", plain_csv(&ranking.header, ranking.rows)?),
+            File::new("trials.json", report::json(&tuning)?.into_bytes()),
+            File::new("trials.png", chart_png(&chart(&tuning))?),
         ];
-        console.save(
-            &out,
-            &files.map(|(name, bytes)| (name.to_owned(), bytes)),
-            &[],
-        )
+        console.save(&out, &files, &[])
     }
 }
 

@@ -3,26 +3,12 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::section::Section;
-use super::{Document, TuneSpec, model};
-use crate::data::{Covariate, DataSpec, Mark, ReadOptions, Source, Split, SplitBy, TestRows, Time};
+use super::{TuneSpec, data, models};
+use crate::data::{DataSpec, Source, Split, SplitBy, TestRows, Time};
+use crate::forecast::Levels;
+use crate::keys::{Document, Section};
 use crate::limits;
-use crate::models::Spec;
-
-pub(super) const ROOT_KEYS: [&str; 7] = [
-    "seed",
-    "data",
-    "split",
-    "backtest",
-    "covariates",
-    "models",
-    "tune",
-];
-pub(super) const READ_KEYS: [&str; 5] = ["path", "date", "date_format", "decimal", "skip_rows"];
-pub(super) const DATA_KEYS: [&str; 3] = ["target", "series", "season"];
-pub(super) const COVARIATE_KEYS: [&str; 3] = ["column", "delay", "max_age"];
-pub(super) const SPLIT_KEYS: [&str; 5] = ["test", "test_from", "horizon", "by", "tuned_until"];
-pub(super) const BACKTEST_KEYS: [&str; 2] = ["folds", "train"];
+use crate::models::ModelSpec;
 
 const DEFAULT_TEST_ROWS: usize = 100;
 
@@ -32,10 +18,11 @@ pub(crate) struct Config {
     pub seed: u64,
     pub data: DataSpec,
     pub split: Split,
+    pub levels: Levels,
     /// The last date that tuning saw, by series; the empty name stands for every series.
     tuned_until: IndexMap<String, Time>,
     pub backtest: Option<BacktestSpec>,
-    pub models: Vec<(String, Spec)>,
+    pub models: Vec<ModelSpec>,
     pub tune: Option<TuneSpec>,
 }
 
@@ -56,33 +43,46 @@ impl Config {
     }
 
     pub(crate) fn new(document: Document) -> Result<Self> {
+        Self::with_source(document, None)
+    }
+
+    /// `source` stands in for `data.path`.
+    pub(crate) fn with_source(document: Document, source: Option<Source>) -> Result<Self> {
         let root = Section::root(&document);
-        root.allow(&ROOT_KEYS)?;
-        let data = data(&root)?;
+        let seed = root.get("seed", "a whole number from 0 up", |value| {
+            value.as_integer()?.try_into().ok()
+        })?;
+        let data_table = root.child("data")?;
         let split_table = root.child("split")?;
-        let models = root.child("models")?;
+        let backtest_table = root.child("backtest")?;
+        let covariates_table = root.child("covariates")?;
+        let models_table = root.child("models")?;
+        let tune_table = root.child("tune")?;
+        root.finish()?;
+
+        let data = data::read(&data_table, &covariates_table, source)?;
         ensure!(
-            models.len() > 0,
+            models_table.len() > 0,
             "{} has no models\nhelp: add a table such as [models.lstm] with kind = \"lstm\"",
             document.name
         );
         ensure!(
-            models.len() <= limits::MODELS,
+            models_table.len() <= limits::MODELS,
             "{} has more models than the limit of {}",
             document.name,
             limits::MODELS
         );
-        let models = model::read_all(&models)?;
+        let models = models::read_all(&models_table)?;
+        let split = split(&split_table)?;
+        let tuned_until = tuned_until(&split_table)?;
+        split_table.finish()?;
         Ok(Self {
-            seed: root
-                .get("seed", "a whole number from 0 up", |value| {
-                    value.as_integer()?.try_into().ok()
-                })?
-                .unwrap_or(0),
-            split: split(&split_table)?,
-            tuned_until: tuned_until(&split_table)?,
-            backtest: backtest(&root.child("backtest")?)?,
-            tune: TuneSpec::read(&root.child("tune")?, &models)?,
+            seed: seed.unwrap_or(0),
+            levels: Levels::default(),
+            backtest: backtest(&backtest_table)?,
+            tune: TuneSpec::read(&tune_table, &models)?,
+            split,
+            tuned_until,
             data,
             models,
             document,
@@ -90,58 +90,7 @@ impl Config {
     }
 }
 
-/// A decimal mark as a user gives it.
-pub(crate) fn parse_mark(text: &str) -> Result<Mark, &'static str> {
-    match text {
-        "." => Ok(Mark::Point),
-        "," => Ok(Mark::Comma),
-        _ => Err("the decimal mark is \".\" or \",\""),
-    }
-}
-
-fn read_options(table: &Section) -> Result<ReadOptions> {
-    Ok(ReadOptions {
-        date: table.text("date")?,
-        series: table.text("series")?,
-        date_format: table.text("date_format")?,
-        decimal: table.get("decimal", "\".\" or \",\"", |value| {
-            parse_mark(value.as_str()?).ok()
-        })?,
-        skip_rows: table.count("skip_rows", 0..=1_000_000)?.unwrap_or(0),
-    })
-}
-
-fn data(root: &Section) -> Result<DataSpec> {
-    let data = root.child("data")?;
-    let covariates = root.child("covariates")?;
-    data.allow(&[&READ_KEYS[..], &DATA_KEYS].concat())?;
-    let covariate = |name: &str| {
-        let table = covariates.child(name)?;
-        table.allow(&[&READ_KEYS[..], &COVARIATE_KEYS].concat())?;
-        Ok(Covariate {
-            name: name.to_owned(),
-            path: table.required("path", table.path("path")?)?,
-            column: table.text("column")?,
-            read: read_options(&table)?,
-            delay: table.duration("delay")?.unwrap_or(0),
-            max_age: table.duration("max_age")?,
-        })
-    };
-    Ok(DataSpec {
-        source: Source::File(data.required("path", data.path("path")?)?),
-        target: Some(data.required("target", data.text("target")?)?),
-        season: data.count("season", 1..=limits::WINDOW)?,
-        read: read_options(&data)?,
-        covariates: covariates
-            .keys()
-            .into_iter()
-            .map(covariate)
-            .collect::<Result<_>>()?,
-    })
-}
-
 fn split(table: &Section) -> Result<Split> {
-    table.allow(&SPLIT_KEYS)?;
     let horizon = table.count("horizon", 1..=limits::HORIZON)?.unwrap_or(1);
     let test = match (
         table.count("test", 1..=limits::FORECAST_ROWS)?,
@@ -185,8 +134,8 @@ fn tuned_until(split: &Section) -> Result<IndexMap<String, Time>> {
 }
 
 fn backtest(table: &Section) -> Result<Option<BacktestSpec>> {
-    table.allow(&BACKTEST_KEYS)?;
     let folds = table.count("folds", 1..=limits::FOLDS)?;
     let train = table.count("train", 2..=limits::FORECAST_ROWS)?;
+    table.finish()?;
     Ok(table.exists().then_some(BacktestSpec { folds, train }))
 }

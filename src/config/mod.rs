@@ -1,13 +1,12 @@
 //! From TOML to a validated experiment, checked once.
 
-mod document;
+mod data;
 mod experiment;
-mod model;
-mod section;
+mod models;
 #[cfg(test)]
 mod tests;
 mod tune;
 
-pub(crate) use document::Document;
-pub(crate) use experiment::{Config, parse_mark};
+pub(crate) use data::parse_mark;
+pub(crate) use experiment::Config;
 pub(crate) use tune::{Dimension, TuneSpec};

@@ -2,6 +2,7 @@ use std::path::Path;
 
 use super::*;
 use crate::data::{Source, TestRows};
+use crate::keys::Document;
 
 const CONFIG: &str = "[data]\npath = 'a.csv'\ntarget = 'y'\n[split]\ntest = 5\n[models.b]\nkind = 'lstm'\n[models.a]\nkind = 'linear'\n";
 
@@ -19,7 +20,7 @@ fn models_keep_their_written_order() {
         .unwrap()
         .models
         .into_iter()
-        .map(|model| model.0)
+        .map(|model| model.name)
         .collect();
     assert_eq!(names, ["b", "a", "0"]);
 }
@@ -92,24 +93,20 @@ fn any_assignment_is_taken_or_refused_with_its_origin() {
 
 #[test]
 fn the_reference_describes_every_key() {
-    use {experiment::*, model::*, tune::*};
     let reference = include_str!("../../docs/config.md");
-    let tables = [
-        &ROOT_KEYS[..],
-        &READ_KEYS,
-        &DATA_KEYS,
-        &COVARIATE_KEYS,
-        &SPLIT_KEYS,
-        &BACKTEST_KEYS,
-    ];
-    for key in tables
-        .into_iter()
-        .chain([&INPUT_KEYS[..], &LSTM_KEYS, &OTHER_KEYS, &TUNE_KEYS])
-        .flatten()
-    {
+    let mut keys: Vec<String> = crate::models::registry::keys().into_keys().collect();
+    for table in ["", "data.", "covariates.x.", "split.", "backtest.", "tune."] {
+        // An unknown key that resembles none is answered with a list of the table's keys.
+        let error = config(CONFIG, &[&format!("{table}qqqq=1")])
+            .unwrap_err()
+            .to_string();
+        let listed = error.split_once("choose from").unwrap().1;
+        keys.extend(listed.split('`').skip(1).step_by(2).map(str::to_owned));
+    }
+    for key in keys {
+        let is_row = reference.contains(&format!("| `{key}` |"));
         assert!(
-            reference.contains(&format!("| `{key}` |"))
-                || reference.contains(&format!("## `[{key}")),
+            is_row || reference.contains(&format!("## `[{key}")),
             "{key}"
         );
     }

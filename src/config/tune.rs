@@ -3,25 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use toml::Value;
 
-use super::model::{INPUT_KEYS, LSTM_KEYS, OTHER_KEYS};
-use super::section::{Section, real};
+use crate::keys::{Section, real};
 use crate::limits;
-use crate::models::Spec;
+use crate::models::{ModelSpec, registry};
 use crate::words::suggestion;
-
-pub(super) const TUNE_KEYS: [&str; 4] = ["model", "trials", "budget", "folds"];
-
-/// The model keys that are not whole numbers.
-const REAL_KEYS: [&str; 6] = [
-    "dropout",
-    "learning_rate",
-    "weight_decay",
-    "clip",
-    "validation",
-    "penalty",
-];
 
 #[derive(Clone, Debug)]
 pub(crate) struct TuneSpec {
@@ -29,7 +17,7 @@ pub(crate) struct TuneSpec {
     pub trials: Option<usize>,
     pub budget: Option<Duration>,
     pub folds: Option<usize>,
-    pub space: Vec<(String, Dimension)>,
+    pub space: IndexMap<String, Dimension>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,9 +34,7 @@ pub(crate) enum Dimension {
 impl TuneSpec {
     /// Every feature that some trial may use.
     pub(crate) fn features(&self) -> Vec<String> {
-        let Some((_, Dimension::Values(lists))) =
-            self.space.iter().find(|(key, _)| key == "features")
-        else {
+        let Some(Dimension::Values(lists)) = self.space.get("features") else {
             return Vec::new();
         };
         let names = lists.iter().flat_map(|list| {
@@ -58,45 +44,49 @@ impl TuneSpec {
         names.filter_map(Value::as_str).map(str::to_owned).collect()
     }
 
-    pub(super) fn read(table: &Section, models: &[(String, Spec)]) -> Result<Option<Self>> {
+    pub(super) fn read(table: &Section, models: &[ModelSpec]) -> Result<Option<Self>> {
         if !table.exists() {
             return Ok(None);
         }
-        table.allow(&[&TUNE_KEYS[..], &INPUT_KEYS[1..], &LSTM_KEYS, &OTHER_KEYS].concat())?;
-        let names: Vec<&String> = models.iter().map(|(name, _)| name).collect();
+        let names: Vec<&String> = models.iter().map(|model| &model.name).collect();
         let first_lstm = models
             .iter()
-            .find(|(_, spec)| matches!(spec, Spec::Lstm(_)))
+            .find(|model| model.kind.name == "lstm")
             .unwrap_or(&models[0]);
-        let model = table.text("model")?.unwrap_or_else(|| first_lstm.0.clone());
+        let model = table
+            .text("model")?
+            .unwrap_or_else(|| first_lstm.name.clone());
         if !names.contains(&&model) {
+            let help = suggestion(&model, &names);
             return Err(table.error(
                 "model",
-                &format!(
-                    "is `{model}`, which is no model\nhelp: {}",
-                    suggestion(&model, &names)
-                ),
+                &format!("is `{model}`, which is no model\nhelp: {help}"),
             ));
         }
-        let searched = table
-            .keys()
-            .into_iter()
-            .filter(|key| !TUNE_KEYS.contains(key));
-        Ok(Some(Self {
+        let mut spec = Self {
             model,
             trials: table.count("trials", 1..=limits::TRIALS)?,
             budget: table
                 .duration("budget")?
                 .map(|micros| Duration::from_micros(micros as u64)),
             folds: table.count("folds", 1..=limits::FOLDS)?,
-            space: searched
-                .map(|key| Ok((key.to_owned(), dimension(table, key)?)))
-                .collect::<Result<_>>()?,
-        }))
+            space: IndexMap::new(),
+        };
+        for (name, key) in registry::keys() {
+            if table.value(&name).is_some() {
+                let dimension = dimension(table, &name, !key.is_real)?;
+                spec.space.insert(name, dimension);
+            }
+        }
+        table.finish()?;
+        let written = table.keys();
+        spec.space
+            .sort_by_cached_key(|name, _| written.iter().position(|key| key == name));
+        Ok(Some(spec))
     }
 }
 
-fn dimension(table: &Section, key: &str) -> Result<Dimension> {
+fn dimension(table: &Section, key: &str, whole: bool) -> Result<Dimension> {
     if !table.value(key).is_some_and(Value::is_table) {
         let expected = "a list of values, or a range such as { min = 1, max = 9 }";
         let values = table.get(key, expected, |value| {
@@ -108,15 +98,16 @@ fn dimension(table: &Section, key: &str) -> Result<Dimension> {
         return table.required(key, values).map(Dimension::Values);
     }
     let range = table.child(key)?;
-    range.allow(&["min", "max", "log"])?;
-    let bound = |name| range.required(name, range.get(name, "a number", real)?);
-    let min = bound("min")?;
-    let max = bound("max")?;
-    let log = range.flag("log")?.unwrap_or(false);
+    let min = range.get("min", "a number", real)?;
+    let max = range.get("max", "a number", real)?;
+    let log = range.switch("log")?;
+    range.finish()?;
+    let min = range.required("min", min)?;
+    let max = range.required("max", max)?;
     if min > max || (log && min <= 0.0) {
         return Err(range.error("min", "must be at most `max`, and above 0 in a log range"));
     }
-    let whole = !REAL_KEYS.contains(&key);
+
     Ok(Dimension::Range {
         min,
         max,

@@ -20,8 +20,13 @@ pub(crate) struct Covariate {
     pub max_age: Option<i64>,
 }
 
-/// The date of the value that a series' last row got, and whether a newer one is due.
-type End = (Time, bool);
+/// The value that a series' last row got.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct End {
+    pub dated: Time,
+    /// Whether a newer one should have come.
+    pub is_overdue: bool,
+}
 
 /// A covariate's values in order of time.
 pub(super) struct Observations<'a> {
@@ -138,9 +143,10 @@ impl Observations<'_> {
         let ends_early = next == self.points.len() && age >= usual;
         Ok((
             values,
-            self.points[..next]
-                .last()
-                .map(|latest| (latest.0, ends_early)),
+            self.points[..next].last().map(|latest| End {
+                dated: latest.0,
+                is_overdue: ends_early,
+            }),
         ))
     }
 

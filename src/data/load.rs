@@ -2,8 +2,10 @@
 
 use anyhow::{Context, Result, ensure};
 use chrono::Datelike;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::covariate::End;
 use super::read::{ReadOptions, Source};
 use super::table::Numbers;
 use super::time::{DAY, Time};
@@ -41,8 +43,8 @@ pub(crate) struct Dataset {
     pub name: String,
     pub panel: Panel,
     pub warnings: Vec<String>,
-    /// Each covariate's name, the date of its last value used, and whether a newer one is due.
-    pub covariate_ends: Vec<(String, Time, bool)>,
+    /// By covariate.
+    pub covariate_ends: IndexMap<String, End>,
 }
 
 impl DataSpec {
@@ -98,7 +100,7 @@ impl DataSpec {
         );
         let spacing = Spacing::of(parts.iter().map(|part| &part.1[..]));
 
-        let mut covariate_ends = Vec::new();
+        let mut covariate_ends = IndexMap::new();
         for covariate in &self.covariates {
             let about = || format!("covariate `{}`", covariate.name);
             let observations = covariate.read(&mut warnings).with_context(about)?;
@@ -117,7 +119,7 @@ impl DataSpec {
             covariate_ends.extend(
                 ends.into_iter()
                     .max()
-                    .map(|(time, is_due)| (covariate.name.clone(), time, is_due)),
+                    .map(|end| (covariate.name.clone(), end)),
             );
             defaults.push(columns.len());
             columns.push(Column::new(&covariate.name, Role::Other));

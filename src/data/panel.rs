@@ -168,6 +168,17 @@ impl Panel {
         }
     }
 
+    /// A panel of that series alone.
+    pub(crate) fn only(&self, series: &Series) -> Self {
+        self.with_series(vec![series.clone()])
+    }
+
+    /// Without the series that have no rows.
+    pub(crate) fn without_empty(mut self) -> Self {
+        self.series.retain(|series| series.len() > 0);
+        self
+    }
+
     /// Each series cut to the rows that `rows` gives for its index.
     pub(crate) fn slice(&self, rows: impl Fn(usize) -> Range<usize>) -> Self {
         self.with_series(

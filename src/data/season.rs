@@ -1,79 +1,148 @@
 //! A series' character, judged from the rows given: whether it repeats, and whether it wanders.
 
 use super::{Panel, Spacing};
-use crate::statistics::{autocovariance, changes, deviation, mean, quantile, spread_sample};
+use crate::limits;
+use crate::statistics::{autocovariance, changes, deviation, mean, quantile, thin};
 
-/// The latest rows of a series that are examined.
-const RECENT: usize = 20_000;
+/// The latest rows of a series that are examined; more would not change the answer.
+const RECENT_ROWS: usize = 20_000;
 
-/// The longest season that is looked for where rows are only numbered.
+/// The series of a panel that are examined, for the same reason.
+pub(crate) const SERIES_EXAMINED: usize = 20;
+
+/// The longest season that is looked for where rows are only numbered: a year of days, and a bit.
 const LONGEST_SEARCHED: usize = 400;
 
-/// The season in rows, if changes in the target clearly repeat. A `declared` season is the only
-/// one tried, and needs less evidence.
-pub(crate) fn find_season(panel: &Panel, declared: Option<usize>) -> Option<usize> {
-    let moves: Vec<Vec<f64>> = spread_sample(&panel.series, 20)
-        .map(|series| tamed_changes(series.target()))
-        .collect();
-    let rows = moves.iter().map(Vec::len).max()?;
-    let correlation = |lag: usize| {
-        let each = moves
-            .iter()
-            .map(|moves| autocovariance(moves, 0.0, lag) / autocovariance(moves, 0.0, 0));
-        mean(each.filter(|value| value.is_finite()))
-    };
-    // Chance gives about 1/√rows; a weak season is also not worth a longer window.
-    let least = |sigmas: f64| (sigmas / (rows as f64).sqrt()).max(0.1);
-    let fits = |lag: &usize| 2 * lag < rows && *lag <= crate::limits::WINDOW / 4;
-    let strongest = |lags: Vec<usize>| {
-        let scored = lags
+/// A window must be able to hold a few seasons.
+const LONGEST_SEASON: usize = limits::WINDOW / 4;
+
+/// A weaker season is not worth a longer window, however sure.
+const LEAST_CORRELATION: f64 = 0.1;
+
+// Standard errors by which a correlation must exceed chance. The more lags are tried, the more.
+const DECLARED_EVIDENCE: f64 = 2.0;
+const CALENDAR_EVIDENCE: f64 = 3.5;
+const SEARCH_EVIDENCE: f64 = 5.0;
+
+/// A lag that divides the strongest one is the season itself if it has this share of its strength.
+const FUNDAMENTAL_SHARE: f64 = 0.7;
+
+/// Changes are capped at this quantile of their size, so that a few crashes cannot pass for a season.
+const CAPPED_AT: f64 = 0.9;
+
+/// For a stationary series the changes' deviation over the values' is √(2 - 2ρ), so this asks for
+/// an autocorrelation ρ above about 0.8.
+const WANDERING_RATIO: f64 = 0.6;
+
+/// What is known of the target's season, in rows. It is settled once for all models of a fit.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Seasons {
+    /// The user's `data.season`.
+    pub declared: Option<usize>,
+    /// The season with which changes in the training rows clearly repeat. A declared season is the
+    /// only one tried.
+    pub found: Option<usize>,
+}
+
+impl Seasons {
+    pub(crate) fn of(training: &Panel, declared: Option<usize>) -> Self {
+        let moves = Moves::of(training);
+        let found = match declared {
+            Some(lag) => (lag > 1 && moves.repeat(lag, DECLARED_EVIDENCE)).then_some(lag),
+            None if matches!(training.spacing, Spacing::Steps(_)) => moves.search(),
+            None => moves.calendar_season(training.spacing),
+        };
+        Self { declared, found }
+    }
+}
+
+/// The tamed changes of some of a panel's series.
+struct Moves {
+    by_series: Vec<Vec<f64>>,
+    /// Of the longest.
+    rows: usize,
+}
+
+impl Moves {
+    fn of(panel: &Panel) -> Self {
+        let examined = thin(&panel.series, SERIES_EXAMINED);
+        let by_series: Vec<Vec<f64>> = examined
+            .map(|series| tamed_changes(series.target()))
+            .collect();
+        Self {
+            rows: by_series.iter().map(Vec::len).max().unwrap_or(0),
+            by_series,
+        }
+    }
+
+    fn correlation(&self, lag: usize) -> f64 {
+        let own =
+            |moves: &Vec<f64>| autocovariance(moves, 0.0, lag) / autocovariance(moves, 0.0, 0);
+        mean(
+            self.by_series
+                .iter()
+                .map(own)
+                .filter(|value| value.is_finite()),
+        )
+    }
+
+    /// Chance gives a correlation of about 1/√rows.
+    fn least_correlation(&self, evidence: f64) -> f64 {
+        (evidence / (self.rows as f64).sqrt()).max(LEAST_CORRELATION)
+    }
+
+    fn have_room_for(&self, lag: usize) -> bool {
+        2 * lag < self.rows && lag <= LONGEST_SEASON
+    }
+
+    fn repeat(&self, lag: usize, evidence: f64) -> bool {
+        self.have_room_for(lag) && self.correlation(lag) > self.least_correlation(evidence)
+    }
+
+    fn calendar_season(&self, spacing: Spacing) -> Option<usize> {
+        let lags = spacing
+            .cycles()
             .into_iter()
-            .filter(fits)
-            .map(|lag| (correlation(lag), lag));
-        scored.max_by(|a, b| a.0.total_cmp(&b.0))
-    };
-    if declared.is_some() {
-        return declared.filter(|lag| *lag > 1 && fits(lag) && correlation(*lag) > least(2.0));
-    }
-    let calendar = strongest(panel.spacing.cycles()).filter(|&(strength, lag)| {
+            .filter(|&lag| self.have_room_for(lag));
+        let lag = lags.max_by(|&a, &b| self.correlation(a).total_cmp(&self.correlation(b)))?;
         // Smooth series correlate at every short lag; a season stands out from half a season.
-        strength > least(3.5) && strength > correlation(lag.div_ceil(2))
-    });
-    if calendar.is_some() || !matches!(panel.spacing, Spacing::Steps(_)) {
-        return calendar.map(|(_, lag)| lag);
+        let stands_out = self.correlation(lag) > self.correlation(lag.div_ceil(2));
+        (stands_out && self.repeat(lag, CALENDAR_EVIDENCE)).then_some(lag)
     }
-    let profile: Vec<f64> = (0..=LONGEST_SEARCHED.min(rows / 3) + 1)
-        .map(correlation)
-        .collect();
-    let peaks = (2..profile.len() - 1)
-        .filter(|&lag| profile[lag] > profile[lag - 1] && profile[lag] >= profile[lag + 1]);
-    let peaks: Vec<usize> = peaks.filter(|&lag| profile[lag] > least(5.0)).collect();
-    let best = strongest(peaks.clone())?;
-    // Multiples of the season repeat too.
-    peaks
-        .into_iter()
-        .find(|lag| best.1 % lag == 0 && profile[*lag] > 0.7 * best.0)
+
+    fn search(&self) -> Option<usize> {
+        let longest = LONGEST_SEARCHED.min(self.rows / 3);
+        let profile: Vec<f64> = (0..=longest + 1).map(|lag| self.correlation(lag)).collect();
+        let least = self.least_correlation(SEARCH_EVIDENCE);
+        let is_peak = |&lag: &usize| {
+            profile[lag] > profile[lag - 1].max(least) && profile[lag] >= profile[lag + 1]
+        };
+        let peaks: Vec<usize> = (2..=longest).filter(is_peak).collect();
+        let strongest = *peaks
+            .iter()
+            .max_by(|&&a, &&b| profile[a].total_cmp(&profile[b]))?;
+        // Multiples of the season repeat too.
+        peaks.into_iter().find(|&lag| {
+            strongest % lag == 0 && profile[lag] > FUNDAMENTAL_SHARE * profile[strongest]
+        })
+    }
 }
 
 /// Whether the last value is a better guess of the next than the mean is.
 pub(crate) fn wanders(values: &[f64]) -> bool {
     let moves: Vec<f64> = changes(values, 1).collect();
-    // For a stationary series the ratio is √(2 - 2ρ), so this asks for ρ above about 0.8.
-    deviation(&moves) <= 0.6 * deviation(values)
+    deviation(&moves) <= WANDERING_RATIO * deviation(values)
 }
 
-/// Centred changes, capped so that a few crashes cannot pass for a season.
+/// Centred and capped changes.
 fn tamed_changes(values: &[f64]) -> Vec<f64> {
-    let moves: Vec<f64> = changes(&values[values.len().saturating_sub(RECENT)..], 1).collect();
-    let centre = mean(moves.iter().copied());
-    let cap = quantile(
-        moves.iter().map(|value| (value - centre).abs()).collect(),
-        0.9,
-    );
-    let capped: Vec<f64> = moves
-        .iter()
-        .map(|value| (value - centre).max(-cap).min(cap))
-        .collect();
-    let centre = mean(capped.iter().copied());
-    capped.iter().map(|value| value - centre).collect()
+    let recent = &values[values.len().saturating_sub(RECENT_ROWS)..];
+    let moves = centred(changes(recent, 1).collect());
+    let cap = quantile(moves.iter().map(|value| value.abs()).collect(), CAPPED_AT);
+    centred(moves.iter().map(|value| value.max(-cap).min(cap)).collect())
+}
+
+fn centred(values: Vec<f64>) -> Vec<f64> {
+    let centre = mean(values.iter().copied());
+    values.into_iter().map(|value| value - centre).collect()
 }

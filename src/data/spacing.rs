@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::fmt;
 
 use chrono::{Datelike, Days, Months};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::time::{DAY, HOUR, SECOND, Time};
 use crate::statistics::quantile;
 use crate::words::count;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) enum Spacing {
     Steps(i64),
     Microseconds(i64),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use super::{Panel, Time};
+use super::{Panel, Series, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum TestRows {
@@ -32,6 +32,37 @@ pub(crate) struct Split {
 pub(crate) struct Fold {
     pub training: Vec<Range<usize>>,
     pub test: Vec<Range<usize>>,
+    /// Whether it forecasts past the last rows, and has no test rows.
+    pub looks_ahead: bool,
+}
+
+/// Which folds to cut.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Walk {
+    pub folds: usize,
+    /// Folds' worth of rows that are left after the last.
+    pub skipped: usize,
+    /// The most training rows; `None` for all earlier ones.
+    pub window: Option<usize>,
+}
+
+impl Walk {
+    /// The test rows alone.
+    pub(crate) const ONE: Self = Self {
+        folds: 1,
+        skipped: 0,
+        window: None,
+    };
+}
+
+/// A split laid over one panel.
+pub(crate) struct FoldCutter<'a> {
+    panel: &'a Panel,
+    by: SplitBy,
+    /// Every time that some series has.
+    times: Vec<Time>,
+    /// Of a fold's test rows.
+    pub length: usize,
 }
 
 impl Split {
@@ -44,92 +75,139 @@ impl Split {
         })
     }
 
-    /// Walk-forward folds, oldest first, the last of which ends `skipped` folds before the data
-    /// does; and the length of each. `window` limits the training rows.
-    pub(crate) fn folds(
-        &self,
-        panel: &Panel,
-        count: usize,
-        skipped: usize,
-        window: Option<usize>,
-    ) -> Result<(Vec<Fold>, usize)> {
-        let mut calendar: Vec<Time> = panel
+    pub(crate) fn cutter<'a>(&self, panel: &'a Panel) -> Result<FoldCutter<'a>> {
+        let mut times: Vec<Time> = panel
             .series
             .iter()
-            .flat_map(|series| series.times().iter().copied())
+            .flat_map(|series| series.times())
+            .copied()
             .collect();
-        calendar.sort();
-        calendar.dedup();
-        let (length, by) = match self.test {
-            TestRows::Last(rows) => (rows, self.by(panel)),
-            TestRows::From(start) => {
-                let first = calendar[0];
-                let last = calendar[calendar.len() - 1];
-                // A time without a zone means the data's own clock.
-                let ticks = |time: &Time| {
-                    if start.is_zoned() {
-                        time.ticks()
-                    } else {
-                        time.local_ticks()
-                    }
-                };
-                let rows = calendar
-                    .iter()
-                    .filter(|time| ticks(time) >= start.ticks())
-                    .count();
-                ensure!(
-                    start.is_step() == first.is_step() && rows > 0 && rows < calendar.len(),
-                    "`split.test_from` is {start}, but the data runs from {first} to {last}"
-                );
-                (rows, SplitBy::Date)
-            }
+        times.sort();
+        times.dedup();
+        let length = match self.test {
+            TestRows::Last(rows) => rows,
+            TestRows::From(start) => rows_from(start, &times)?,
         };
         ensure!(
             length >= self.horizon,
             "{length} test rows are fewer than the horizon of {}\nhelp: raise `split.test`",
             self.horizon
         );
-        let fold = |later_folds: usize| {
-            let test = panel.series.iter().map(|series| {
-                let rows_before = |from_end: usize| match by {
-                    SplitBy::Series => series.len().saturating_sub(from_end),
-                    SplitBy::Date => calendar
-                        .len()
-                        .checked_sub(from_end + 1)
-                        .map_or(0, |last| series.rows_until(calendar[last])),
-                };
-                rows_before((later_folds + 1) * length)..rows_before(later_folds * length)
-            });
-            let test: Vec<_> = test.collect();
-            let training = test
-                .iter()
-                .map(|rows| window.map_or(0, |most| rows.start.saturating_sub(most))..rows.start)
-                .collect();
-            Fold { training, test }
+        let by = match self.test {
+            TestRows::Last(_) => self.by(panel),
+            TestRows::From(_) => SplitBy::Date,
         };
-        Ok(((skipped..skipped + count).rev().map(fold).collect(), length))
+        Ok(FoldCutter {
+            panel,
+            by,
+            times,
+            length,
+        })
+    }
+}
+
+fn rows_from(start: Time, times: &[Time]) -> Result<usize> {
+    let first = times[0];
+    let last = times[times.len() - 1];
+    // A time without a zone means the data's own clock.
+    let ticks = |time: &Time| {
+        if start.is_zoned() {
+            time.ticks()
+        } else {
+            time.local_ticks()
+        }
+    };
+    let rows = times
+        .iter()
+        .filter(|time| ticks(time) >= start.ticks())
+        .count();
+    ensure!(
+        start.is_step() == first.is_step() && rows > 0 && rows < times.len(),
+        "`split.test_from` is {start}, but the data runs from {first} to {last}"
+    );
+    Ok(rows)
+}
+
+impl FoldCutter<'_> {
+    /// Oldest first.
+    pub(crate) fn folds(&self, walk: Walk) -> Vec<Fold> {
+        let later_folds = (walk.skipped..walk.skipped + walk.folds).rev();
+        later_folds
+            .map(|later| self.fold(later, walk.window))
+            .collect()
+    }
+
+    fn fold(&self, later_folds: usize, window: Option<usize>) -> Fold {
+        let test = self.panel.series.iter().map(|series| {
+            let start = self.rows_before(series, (later_folds + 1) * self.length);
+            start..self.rows_before(series, later_folds * self.length)
+        });
+        let test: Vec<_> = test.collect();
+        let training = test
+            .iter()
+            .map(|rows| window.map_or(0, |most| rows.start.saturating_sub(most))..rows.start);
+        Fold {
+            training: training.collect(),
+            test,
+            looks_ahead: false,
+        }
+    }
+
+    /// A series' rows before the last `from_end` of the panel's, or of its own.
+    fn rows_before(&self, series: &Series, from_end: usize) -> usize {
+        match self.by {
+            SplitBy::Series => series.len().saturating_sub(from_end),
+            SplitBy::Date => {
+                let last = self.times.len().checked_sub(from_end + 1);
+                last.map_or(0, |last| series.rows_until(self.times[last]))
+            }
+        }
     }
 }
 
 impl Fold {
     /// Every row trains.
     pub(crate) fn whole(panel: &Panel) -> Self {
-        let rows = |series: &super::Series| (0..series.len(), series.len()..series.len());
-        let (training, test) = panel.series.iter().map(rows).unzip();
-        Self { training, test }
+        let lengths = panel.series.iter().map(Series::len);
+        Self {
+            training: lengths.clone().map(|rows| 0..rows).collect(),
+            test: lengths.map(|rows| rows..rows).collect(),
+            looks_ahead: true,
+        }
     }
 
     pub(crate) fn training_rows(&self, panel: &Panel) -> Panel {
         panel.slice(|series| self.training[series].clone())
     }
 
-    /// The rows from which a whole horizon of test rows is forecast.
-    pub(crate) fn origins(&self, series: usize, horizon: usize) -> Range<usize> {
-        let test = &self.test[series];
-        if test.start == 0 || test.len() < horizon {
-            0..0
-        } else {
-            test.start - 1..test.end - horizon
+    /// The same cut within [`Self::span`].
+    pub(crate) fn within_span(&self) -> Self {
+        let shifted = |ranges: &[Range<usize>]| {
+            let pairs = ranges.iter().zip(&self.training);
+            pairs
+                .map(|(rows, training)| rows.start - training.start..rows.end - training.start)
+                .collect()
+        };
+        Self {
+            training: shifted(&self.training),
+            test: shifted(&self.test),
+            looks_ahead: self.looks_ahead,
         }
+    }
+
+    /// The rows from the first training row to the last test row.
+    pub(crate) fn span(&self, panel: &Panel) -> Panel {
+        panel.slice(|series| self.training[series].start..self.test[series].end)
+    }
+
+    /// Each series' rows from which a whole horizon of test rows is forecast.
+    pub(crate) fn origins(&self, split: &Split) -> Vec<Range<usize>> {
+        let of_series = |test: &Range<usize>| match test.start {
+            0 => 0..0,
+            start if self.looks_ahead => start - 1..start,
+            start if test.len() >= split.horizon => start - 1..test.end - split.horizon,
+            _ => 0..0,
+        };
+        self.test.iter().map(of_series).collect()
     }
 }

@@ -3,51 +3,85 @@
 use anyhow::{Context, Error, Result};
 use rayon::prelude::*;
 
-use super::trials::{Entry, Trial};
+use super::run::{Entry, Run};
 use super::{Experiment, Jobs};
+use crate::data::{Fold, Walk};
+use crate::models::{ModelSpec, registry};
 use crate::report::Evaluation;
 use crate::scoring::TestOptions;
 
 const DEFAULT_FOLDS: usize = 5;
 
+pub(crate) struct Backtested {
+    /// `None` from one shard, and where every model failed.
+    pub evaluation: Option<Evaluation>,
+    pub failures: Vec<Error>,
+}
+
 impl Experiment<'_> {
-    pub(super) fn backtest_folds(&self) -> Result<usize> {
-        self.config
-            .backtest
-            .and_then(|plan| plan.folds)
-            .map_or_else(|| self.default_folds(DEFAULT_FOLDS, 0), Ok)
+    pub(super) fn backtest_walk(&self) -> Result<Walk> {
+        let plan = self.config.backtest;
+        let folds = match plan.and_then(|plan| plan.folds) {
+            Some(folds) => folds,
+            None => self.default_folds(DEFAULT_FOLDS, 0)?,
+        };
+        Ok(Walk {
+            folds,
+            skipped: 0,
+            window: plan.and_then(|plan| plan.train),
+        })
     }
 
-    /// The evaluation, unless this is one shard or every model failed; and the models' failures.
-    pub(crate) fn backtest(
+    pub(crate) fn backtest(&self, jobs: &Jobs, options: &TestOptions) -> Result<Backtested> {
+        let folds = self.folds(&self.config.models, self.backtest_walk()?)?;
+        self.ensure_scorable(&folds)?;
+        // Only the first fold's training rows are scored in no fold, so they choose the baselines.
+        let earliest = folds[0].training_rows(self.panel());
+        let baselines = registry::baselines(&earliest, self.task(&earliest).seasons)?;
+        let models = [self.config.models.clone(), baselines].concat();
+
+        let mut entries = Vec::new();
+        let mut failures = Vec::new();
+        for (model, runs) in models.iter().zip(self.run_folds(jobs, &models, &folds)?) {
+            match runs.into_iter().collect() {
+                Ok(runs) => entries.push(Entry {
+                    name: model.name.clone(),
+                    is_baseline: model.kind.is_baseline,
+                    runs,
+                }),
+                Err(error) => failures.push(error),
+            }
+        }
+        let is_configured = |entry: &Entry| {
+            self.config
+                .models
+                .iter()
+                .any(|model| model.name == entry.name)
+        };
+        let is_complete = jobs.shard.is_none() && entries.iter().any(is_configured);
+        let evaluation = is_complete.then(|| self.score(&folds, &entries, options));
+        Ok(Backtested {
+            evaluation: evaluation.transpose()?,
+            failures,
+        })
+    }
+
+    /// Each model's runs on the folds that this shard owns.
+    fn run_folds(
         &self,
         jobs: &Jobs,
-        options: &TestOptions,
-    ) -> Result<(Option<Evaluation>, Vec<Error>)> {
-        let specs = [self.config.models.clone(), self.baselines()].concat();
-        let folds = self.folds(
-            &specs,
-            self.backtest_folds()?,
-            0,
-            self.config.backtest.and_then(|plan| plan.train),
-        )?;
-        self.ensure_scorable(&folds)?;
-
+        models: &[ModelSpec],
+        folds: &[Fold],
+    ) -> Result<Vec<Vec<Result<Run>>>> {
         // Counted model by model, so that every shard gets its share of the slow ones.
-        let owned = |fold: usize| -> Vec<usize> {
-            (0..specs.len())
-                .filter(|model| jobs.owns(model * folds.len() + fold))
-                .collect()
+        let owned = |fold: usize| {
+            (0..models.len()).filter(move |model| jobs.owns(model * folds.len() + fold))
         };
-        let progress = self.observer.begin(
-            "backtest",
-            (0..folds.len()).map(|fold| owned(fold).len()).sum(),
-        );
+        let progress = self
+            .observer
+            .begin("backtest", (0..folds.len()).flat_map(owned).count());
         let run = |fold: usize| {
-            let own: Vec<_> = owned(fold)
-                .into_iter()
-                .map(|model| specs[model].clone())
-                .collect();
+            let own: Vec<ModelSpec> = owned(fold).map(|model| models[model].clone()).collect();
             self.run_jobs(jobs, &own, &folds[fold], &*progress)
         };
         let by_fold = (0..folds.len())
@@ -55,36 +89,17 @@ impl Experiment<'_> {
             .with_max_len(1)
             .map(run)
             .collect::<Result<Vec<_>>>()?;
-        drop(progress);
 
-        let mut by_model: Vec<Vec<Result<Trial>>> = specs.iter().map(|_| Vec::new()).collect();
-        for (fold, trials) in by_fold.into_iter().enumerate() {
-            for (model, trial) in owned(fold).into_iter().zip(trials) {
+        let mut by_model: Vec<Vec<Result<Run>>> = models.iter().map(|_| Vec::new()).collect();
+        for (fold, runs) in by_fold.into_iter().enumerate() {
+            for (model, run) in owned(fold).zip(runs) {
                 by_model[model].push(
-                    trial.with_context(|| format!("model `{}`, fold {}", specs[model].0, fold + 1)),
+                    run.with_context(|| {
+                        format!("model `{}`, fold {}", models[model].name, fold + 1)
+                    }),
                 );
             }
         }
-        let mut entries = Vec::new();
-        let mut failures = Vec::new();
-        for (spec, trials) in specs.iter().zip(by_model) {
-            match trials.into_iter().collect() {
-                Ok(trials) => entries.push(Entry::new(spec, trials)),
-                Err(error) => failures.push(error),
-            }
-        }
-        let complete = jobs.shard.is_none()
-            && entries.iter().any(|entry| {
-                self.config
-                    .models
-                    .iter()
-                    .any(|(name, _)| *name == entry.name)
-            });
-        Ok((
-            complete
-                .then(|| self.score(&folds, &entries, options))
-                .transpose()?,
-            failures,
-        ))
+        Ok(by_model)
     }
 }

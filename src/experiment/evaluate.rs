@@ -1,11 +1,11 @@
 //! Scoring fitted models, and the baselines, on the test rows.
 
-use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
+use anyhow::{Result, ensure};
 
-use super::trials::{Entry, Trial};
+use super::run::Entry;
 use super::{Experiment, Models};
-use crate::models::fit_all;
+use crate::data::Fold;
+use crate::models::{fit_all, registry};
 use crate::report::Evaluation;
 use crate::scoring::TestOptions;
 
@@ -16,18 +16,35 @@ impl Experiment<'_> {
         models: &mut Models,
         options: &TestOptions,
     ) -> Result<Evaluation> {
-        let panel = self.panel();
-        let baselines = self.baselines();
-        let mut fold = self.folds(&baselines, 1, 0, None)?.remove(0);
+        let folds = [self.unseen_fold(models)?];
+        self.ensure_scorable(&folds)?;
+        let [fold] = &folds;
+        let mut entries = models.entries(|name, model| self.entry(name, model, fold))?;
+
+        let training = fold.training_rows(self.panel());
+        let task = self.task(&training);
+        let baselines = registry::baselines(&training, task.seasons)?;
+        let fitted = fit_all(&baselines, &training, &task, |index, model| {
+            self.entry(&baselines[index].name, &model?, fold)
+        });
+        entries.extend(fitted.into_iter().collect::<Result<Vec<Entry>>>()?);
+        self.score(&folds, &entries, options)
+    }
+
+    /// The test rows that none of `models` was trained on.
+    fn unseen_fold(&self, models: &Models) -> Result<Fold> {
+        let declared = crate::data::Seasons {
+            declared: self.config.data.season,
+            found: None,
+        };
+        let mut fold = self.test_fold(&registry::baselines(self.panel(), declared)?)?;
         let mut seen = 0;
         for (series, (training, test)) in fold.training.iter_mut().zip(&mut fold.test).enumerate() {
             let trained = models
                 .fitted
-                .iter()
-                .map(|(_, model)| model.rows_seen(panel, series))
-                .max()
-                .unwrap_or(0);
-            let start = trained.clamp(test.start, test.end);
+                .values()
+                .map(|model| model.rows_seen(self.panel(), series));
+            let start = trained.max().unwrap_or(0).clamp(test.start, test.end);
             seen = seen.max(start - test.start);
             training.end = start;
             test.start = start;
@@ -39,51 +56,8 @@ impl Experiment<'_> {
             "the models were trained on the test rows, so there is nothing to score\nhelp: run `train` again"
         );
         if seen > 0 {
-            self.observer.warn(&format!(
-                "the models were trained on the first {seen} of the test rows, so those are not scored"
-            ));
+            self.observer.warn(&format!("the models were trained on the first {seen} of the test rows, so those are not scored"));
         }
-        let folds = [fold];
-        self.ensure_scorable(&folds)?;
-
-        let trials: Vec<Result<Trial>> = models
-            .fitted
-            .par_iter()
-            .map(|(_, model)| Trial::run(model, panel, &folds[0]))
-            .collect();
-        let mut entries = Vec::new();
-        for ((name, model), trial) in models.fitted.iter().zip(trials) {
-            match trial.with_context(|| format!("model `{name}`")) {
-                Ok(trial) => entries.push(Entry {
-                    name: name.clone(),
-                    is_baseline: model.settings.spec.is_baseline(),
-                    trials: vec![trial],
-                }),
-                Err(error) => models.failures.push(error),
-            }
-        }
-        if entries.is_empty() {
-            return Err(models
-                .failures
-                .pop()
-                .context("there is no model to score")?);
-        }
-        let run = |index: usize, model: Result<&_>| {
-            Ok(Entry::new(
-                &baselines[index],
-                vec![Trial::run(model?, panel, &folds[0])?],
-            ))
-        };
-        entries.extend(
-            fit_all(
-                &baselines,
-                &folds[0].training_rows(panel),
-                &self.task(),
-                run,
-            )
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?,
-        );
-        self.score(&folds, &entries, options)
+        Ok(fold)
     }
 }

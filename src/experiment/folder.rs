@@ -61,20 +61,20 @@ impl Folder {
                 .prefix(STAGING)
                 .rand_bytes(0)
                 .tempdir_in(&self.0)?;
-            for (name, bytes) in files {
+            for report::File { name, bytes } in files {
                 let mut file = File::create(staging.path().join(name))?;
                 file.write_all(bytes)?;
                 file.sync_all()?;
             }
             for name in outdated
                 .iter()
-                .filter(|name| files.iter().all(|(written, _)| written != *name))
+                .filter(|name| files.iter().all(|file| file.name != **name))
             {
                 let _ = fs::remove_file(self.0.join(name));
             }
-            files
-                .iter()
-                .try_for_each(|(name, _)| fs::rename(staging.path().join(name), self.0.join(name)))
+            files.iter().try_for_each(|report::File { name, .. }| {
+                fs::rename(staging.path().join(name), self.0.join(name))
+            })
         };
         write().with_context(|| self.cannot_write())
     }

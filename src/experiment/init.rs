@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use toml::Value;
 
-use crate::data::{DataSpec, Mark, ReadOptions, Source, Table, find_season};
-use crate::models::{Spec, default_window};
+use crate::data::{DataSpec, Mark, ReadOptions, Seasons, Source, Table};
+use crate::models::{default_window, registry};
 use crate::observer::Observer;
 use crate::words::list;
 
@@ -47,10 +47,11 @@ pub(crate) fn config_for(
     );
 
     // No choice may rest on the test rows, which are at most the last sixth.
-    let season = find_season(
+    let season = Seasons::of(
         &panel.slice(|series| 0..panel.series[series].len() * 5 / 6),
         None,
-    );
+    )
+    .found;
     let unit = season.filter(|season| 6 * season <= rows).unwrap_or(1);
     let test = (rows / 6).min(LONGEST_TEST.max(60 * unit)) / unit * unit;
     let window = default_window(rows - test, season, 1);
@@ -83,9 +84,15 @@ pub(crate) fn config_for(
     let members: Vec<String> = ["lstm".to_owned(), "linear".to_owned()]
         .into_iter()
         .chain(
-            Spec::baselines(panel, season)
-                .into_iter()
-                .map(|(name, _)| name),
+            registry::baselines(
+                panel,
+                Seasons {
+                    declared: season,
+                    found: season,
+                },
+            )?
+            .into_iter()
+            .map(|baseline| baseline.name),
         )
         .collect();
 

@@ -7,12 +7,13 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde_json::json;
 
-use super::trials::{Trial, span};
+use super::run::Run;
 use super::{Experiment, Folder};
 use crate::data::Fold;
 use crate::digest::Digest;
-use crate::models::{Settings, Spec, Task, fit_all};
+use crate::models::{ModelSpec, Settings, Task, fit_all};
 use crate::observer::{Progress, Silent};
 
 /// Share K of N, counted from 1.
@@ -49,15 +50,15 @@ impl Jobs {
             .is_none_or(|shard| index % shard.count == shard.number - 1)
     }
 
-    /// A stored trial. One that is damaged counts as missing, and is done again.
-    fn load(&self, key: &str) -> Option<Trial> {
+    /// A stored run. One that is damaged counts as missing, and is done again.
+    fn load(&self, key: &str) -> Option<Run> {
         let text = std::fs::read_to_string(self.store.path().join(key)).ok()?;
         let (checksum, json) = text.split_once('\n')?;
         (Digest::of(json.as_bytes()) == checksum).then(|| serde_json::from_str(json).ok())?
     }
 
-    fn save(&self, key: &str, trial: &Trial) -> Result<()> {
-        let json = serde_json::to_string(trial)?;
+    fn save(&self, key: &str, run: &Run) -> Result<()> {
+        let json = serde_json::to_string(run)?;
         self.store.write_one(
             key,
             format!("{}\n{json}", Digest::of(json.as_bytes())).as_bytes(),
@@ -66,54 +67,58 @@ impl Jobs {
 }
 
 impl Experiment<'_> {
-    /// The trial of each of `specs` on `fold`, from the store or else fitted now.
+    /// The run of each of `models` on `fold`, from the store or else fitted now.
     pub(super) fn run_jobs(
         &self,
         jobs: &Jobs,
-        specs: &[(String, Spec)],
+        models: &[ModelSpec],
         fold: &Fold,
         progress: &dyn Progress,
-    ) -> Result<Vec<Result<Trial>>> {
+    ) -> Result<Vec<Result<Run>>> {
+        let training = fold.training_rows(self.panel());
         let task = Task {
             observer: &Silent,
-            ..self.task()
+            ..self.task(&training)
         };
-        let training = fold.training_rows(self.panel());
-        let (spanned, origins) = span(self.panel(), fold, task.horizon);
-        let key = |(_, spec): &(String, Spec)| {
-            let settings = Settings::new(spec, &training, &task)?;
-            let rows = settings.digest(&spanned)?;
-            // Which prices stand beside the target decides the baseline that intervals start from.
-            let context = (self.baselines(), training.spacing, &fold.training, &origins);
-            let identity = serde_json::to_vec(&(
-                env!("CARGO_PKG_VERSION"),
-                task.device,
-                settings,
-                rows,
-                context,
-            ))?;
-            Ok(Digest::of(&identity))
-        };
-        let keys = specs.par_iter().map(key).collect::<Result<Vec<String>>>()?;
-        let stored: Vec<Option<Trial>> = keys.par_iter().map(|key| jobs.load(key)).collect();
-        let missing: Vec<usize> = (0..specs.len())
+        let keys = models
+            .par_iter()
+            .map(|model| self.job_key(model, fold, &task))
+            .collect::<Result<Vec<String>>>()?;
+        let stored: Vec<Option<Run>> = keys.par_iter().map(|key| jobs.load(key)).collect();
+        let missing: Vec<usize> = (0..models.len())
             .filter(|&index| stored[index].is_none())
             .collect();
-        progress.advance(specs.len() - missing.len(), None);
-        let wanted: Vec<(String, Spec)> =
-            missing.iter().map(|&index| specs[index].clone()).collect();
+        progress.advance(models.len() - missing.len(), None);
+
+        let wanted: Vec<ModelSpec> = missing.iter().map(|&index| models[index].clone()).collect();
         let fitted = fit_all(&wanted, &training, &task, |at, model| {
-            let trial = model.and_then(|model| Trial::run(model, self.panel(), fold));
-            trial
-                .iter()
-                .try_for_each(|trial| jobs.save(&keys[missing[at]], trial))?;
+            let run = model.and_then(|model| self.run(&model, fold));
+            if let Ok(run) = &run {
+                jobs.save(&keys[missing[at]], run)?;
+            }
             progress.advance(1, None);
-            Ok(trial)
+            Ok(run)
         });
         let mut fitted = fitted.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
         Ok(stored
             .into_iter()
             .filter_map(|stored| stored.map(Ok).or_else(|| fitted.next()))
             .collect())
+    }
+
+    fn job_key(&self, model: &ModelSpec, fold: &Fold, task: &Task) -> Result<String> {
+        let span = fold.span(self.panel());
+        let settings = Settings::new(model, &span, task)?;
+        let identity = json!({
+            "program": env!("CARGO_PKG_VERSION"),
+            "device": task.device,
+            "rows": settings.digest(&span)?,
+            "settings": settings,
+            "spacing": span.spacing,
+            "roles": Vec::from_iter(span.columns.iter().map(|column| column.role).filter(|role| role.is_price())),
+            "origins": fold.within_span().origins(&self.config.split),
+            "levels": self.config.levels,
+        });
+        Ok(Digest::of(identity.to_string().as_bytes()))
     }
 }

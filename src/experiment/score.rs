@@ -6,9 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use crate::data::{DataSpec, ForecastFile, ReadOptions, Series, Source, Table, Time};
 use crate::digest::Digest;
+use crate::forecast::{ForecastTable, Interval, ModelColumn, Row};
 use crate::observer::Observer;
 use crate::report::{Evaluation, Provenance};
-use crate::scoring::{ForecastTable, Interval, ModelColumn, Row, Scores, TestOptions, mase_scale};
+use crate::scoring::{Scores, TestOptions, mase_scale};
 use crate::words::{count, plain};
 
 /// Our baselines' names and statsforecast's, without case or punctuation.

@@ -12,13 +12,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 use toml::Value;
 
-use super::trials::Trial;
+use super::run::{Entry, Run};
 use super::{Experiment, Jobs};
-use crate::config::{Config, Dimension, Document, TuneSpec};
-use crate::data::{Fold, Source, SplitBy, Time};
+use crate::config::{Config, Dimension, TuneSpec};
+use crate::data::{Fold, Source, SplitBy, Time, Walk};
+use crate::keys::Document;
 use crate::limits;
-use crate::models::Spec;
-use crate::scoring::mase_scale;
+use crate::models::ModelSpec;
+use crate::scoring::Metrics;
 use crate::statistics::mean;
 
 const DEFAULT_TRIALS: usize = 16;
@@ -48,7 +49,7 @@ pub(crate) struct Candidate {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
     #[serde(skip)]
-    spec: Spec,
+    spec: ModelSpec,
 }
 
 impl Experiment<'_> {
@@ -172,8 +173,8 @@ impl Experiment<'_> {
                 let mut models = Config::new(self.document_with(plan, &settings)?)?
                     .models
                     .into_iter();
-                let (_, spec) = models
-                    .find(|(name, _)| *name == plan.model)
+                let spec = models
+                    .find(|model| model.name == plan.model)
                     .context("the tuned model is missing")?;
                 candidates.push(Candidate {
                     trial: seen.len(),
@@ -210,20 +211,26 @@ impl Experiment<'_> {
 
     /// Latest first. They end before the test rows, and before the config's first backtest fold.
     fn tuning_folds(&self, plan: &TuneSpec, candidates: &[Candidate]) -> Result<Vec<Fold>> {
-        let specs: Vec<(String, Spec)> = candidates
+        let specs: Vec<ModelSpec> = candidates
             .iter()
-            .map(|candidate| (plan.model.clone(), candidate.spec.clone()))
+            .map(|candidate| candidate.spec.clone())
             .collect();
-        let reserved = if self.config.backtest.is_some() {
-            self.backtest_folds()?
+        let later = if self.config.backtest.is_some() {
+            self.backtest_walk()?
         } else {
-            1
+            Walk::ONE
         };
-        let window = self.config.backtest.and_then(|backtest| backtest.train);
         let count = plan
             .folds
-            .map_or_else(|| self.default_folds(DEFAULT_FOLDS, reserved), Ok)?;
-        let mut folds = self.folds(&specs, count, reserved, window)?;
+            .map_or_else(|| self.default_folds(DEFAULT_FOLDS, later.folds), Ok)?;
+        let mut folds = self.folds(
+            &specs,
+            Walk {
+                folds: count,
+                skipped: later.folds,
+                window: later.window,
+            },
+        )?;
         folds.reverse();
         Ok(folds)
     }
@@ -243,7 +250,7 @@ impl Experiment<'_> {
         let queue = Mutex::new(candidates.iter_mut());
         let next = || queue.lock().ok()?.next();
         let run = |candidate: &mut Candidate| {
-            let spec = [(String::new(), candidate.spec.clone())];
+            let spec = [candidate.spec.clone()];
             let trials = folds
                 .par_iter()
                 .map(|fold| Ok(self.run_jobs(jobs, &spec, fold, &*progress)?.remove(0)))
@@ -251,7 +258,7 @@ impl Experiment<'_> {
             match trials
                 .into_iter()
                 .zip(folds)
-                .map(|(trial, fold)| self.mase(&trial?, fold))
+                .map(|(trial, fold)| self.mase(trial?, fold))
                 .collect::<Result<Vec<f64>>>()
             {
                 Ok(scores) => candidate.mase_by_fold.extend(scores),
@@ -277,36 +284,17 @@ impl Experiment<'_> {
             })
     }
 
-    /// The mean over series. A series with a constant history counts with its plain error.
-    fn mase(&self, trial: &Trial, fold: &Fold) -> Result<f64> {
-        let horizon = self.config.split.horizon;
-        let each = self
-            .panel()
-            .series
-            .iter()
-            .zip(&trial.forecasts)
-            .enumerate()
-            .filter_map(|(index, (series, forecasts))| {
-                let outcomes = fold
-                    .origins(index, horizon)
-                    .flat_map(|origin| &series.target()[origin + 1..][..horizon]);
-                let error = mean(
-                    forecasts
-                        .as_ref()?
-                        .values
-                        .iter()
-                        .zip(outcomes)
-                        .map(|(forecast, outcome)| (forecast - outcome).abs()),
-                );
-                let scale = mase_scale(
-                    &series.target()[fold.training[index].clone()],
-                    self.config.data.season,
-                );
-                Some(if scale > 0.0 { error / scale } else { error })
-            });
-        Some(mean(each))
-            .filter(|mase| mase.is_finite())
-            .context("no series is long enough for it")
+    /// Where every history is constant, and so gives no scale, the plain error stands in.
+    fn mase(&self, run: Run, fold: &Fold) -> Result<f64> {
+        let entry = Entry {
+            name: String::new(),
+            is_baseline: false,
+            runs: vec![run],
+        };
+        let table = self.tabulate(std::slice::from_ref(fold), &[entry]);
+        ensure!(!table.rows.is_empty(), "no series is long enough for it");
+        let metrics = Metrics::of(&table, 0, &Vec::from_iter(0..table.rows.len()));
+        Ok(metrics.mase.unwrap_or(metrics.mae))
     }
 
     fn best_config(

@@ -1,68 +1,112 @@
 //! Fits several models at once.
 
-use anyhow::{Result, anyhow};
+use std::sync::Arc;
+
+use anyhow::Result;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::combination::Combination;
-use super::predictor::{Fit, Predictor, Task};
-use super::{Model, Spec};
+use super::contract::{Fit, Forecaster, Member, ModelSpec, Task};
+use super::{Model, Settings, registry};
 use crate::data::Panel;
+use crate::validation::Calibration;
+use crate::words::first_line;
 
-/// Fits the models side by side, and hands each to `on_fit` as it is done. A combination takes
-/// its fitted members from the others where it can.
+/// One fit to make.
+struct Job<'a> {
+    model: &'a ModelSpec,
+    /// Its place among the models asked for; `None` for one that is only a member.
+    place: Option<usize>,
+}
+
+struct Done<T> {
+    place: Option<usize>,
+    result: Option<T>,
+    forecaster: Result<Arc<dyn Forecaster>, String>,
+}
+
+/// Fits the models side by side, and hands each to `on_fit` as it is done. A member that is also
+/// among the models is fitted once.
 pub(crate) fn fit_all<T: Send>(
-    specs: &[(String, Spec)],
+    models: &[ModelSpec],
     training: &Panel,
     task: &Task,
-    on_fit: impl Fn(usize, Result<&Model>) -> T + Sync,
+    on_fit: impl Fn(usize, Result<Model>) -> T + Sync,
 ) -> Vec<T> {
-    let (combined, mut simple): (Vec<_>, Vec<_>) = specs
-        .iter()
-        .enumerate()
-        .map(|(index, named)| (Some(index), named))
-        .partition(|(_, (_, spec))| !spec.members().is_empty());
-    for member in combined.iter().flat_map(|(_, (_, spec))| spec.members()) {
-        if simple.iter().all(|(_, known)| known.1 != member.1) {
-            simple.push((None, member));
+    let asked = models.iter().enumerate().map(|(place, model)| Job {
+        model,
+        place: Some(place),
+    });
+    let (mut simple, combined): (Vec<Job>, Vec<Job>) =
+        asked.partition(|job| job.model.members.is_empty());
+    for model in combined.iter().flat_map(|job| &job.model.members) {
+        if simple
+            .iter()
+            .all(|job| job.model.keys.to_string() != model.keys.to_string())
+        {
+            simple.push(Job { model, place: None });
         }
     }
-    let finish = |index: Option<usize>, spec: &Spec, task: &Task, fit: Result<Fit>| match fit
-        .and_then(|fit| Model::new(spec, fit, training, task))
-    {
-        Ok(model) => (
-            index.map(|index| (index, on_fit(index, Ok(&model)))),
-            Some(model.predictor),
-        ),
-        Err(error) => (index.map(|index| (index, on_fit(index, Err(error)))), None),
+    let run = |job: &Job, members: &[Member]| {
+        let task = Task {
+            name: &job.model.name,
+            members,
+            ..*task
+        };
+        let model = fit(job.model, training, &task);
+        Done {
+            place: job.place,
+            forecaster: model
+                .as_ref()
+                .map(|model| model.forecaster.clone())
+                .map_err(first_line),
+            result: job.place.map(|place| on_fit(place, model)),
+        }
     };
-    let first = simple
+    let mut done: Vec<Done<T>> = simple
         .par_iter()
         .with_max_len(1)
-        .map(|&(index, (name, spec))| {
-            let task = Task { name, ..*task };
-            finish(index, spec, &task, Predictor::fit(spec, training, &task))
+        .map(|job| run(job, &[]))
+        .collect();
+
+    let fitted = simple
+        .iter()
+        .zip(&done)
+        .map(|(job, done)| (job.model.keys.to_string(), done.forecaster.clone()));
+    let fitted: IndexMap<String, _> = fitted.collect();
+    done.par_extend(combined.par_iter().with_max_len(1).map(|job| {
+        let members = job.model.members.iter().map(|model| Member {
+            model,
+            fitted: fitted[&model.keys.to_string()].clone(),
         });
-    let (mut results, predictors): (Vec<_>, Vec<_>) = first.unzip();
-    results.par_extend(
-        combined
-            .par_iter()
-            .with_max_len(1)
-            .map(|&(index, (name, spec))| {
-                let fitted = spec.members().iter().map(|(name, member)| {
-                    let found = simple
-                        .iter()
-                        .position(|(_, known)| known.1 == *member)
-                        .and_then(|at| predictors[at].clone());
-                    found.ok_or_else(|| anyhow!("its member `{name}` could not be fitted"))
-                });
-                let task = Task { name, ..*task };
-                let fit = fitted
-                    .collect::<Result<_>>()
-                    .and_then(|fitted| Combination::fit(spec.members(), fitted, training, &task));
-                finish(index, spec, &task, fit).0
-            }),
-    );
-    let mut results: Vec<(usize, T)> = results.into_iter().flatten().collect();
-    results.sort_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+        run(job, &members.collect::<Vec<_>>())
+    }));
+    done.sort_by_key(|done| done.place);
+    done.into_iter().filter_map(|done| done.result).collect()
+}
+
+fn fit(model: &ModelSpec, training: &Panel, task: &Task) -> Result<Model> {
+    let fit = model.spec.fit(training, task)?;
+    let calibration = calibrate(model, &fit, training, task)?;
+    let settings = Settings::new(model, training, task)?;
+    Model::new(model.kind, settings, fit.forecaster, calibration, training)
+}
+
+fn calibrate(model: &ModelSpec, fit: &Fit, training: &Panel, task: &Task) -> Result<Calibration> {
+    let from =
+        |fit: &Fit| Calibration::fit(training, &fit.out_of_sample, task.horizon, task.seasons);
+    if !fit.out_of_sample.origins.is_empty() || model.kind.is_baseline {
+        return Ok(from(fit));
+    }
+    // With no held-out errors of its own yet, a model borrows the strongest baseline's.
+    let baselines = registry::baselines(training, task.seasons)?;
+    let fits = baselines
+        .iter()
+        .flat_map(|baseline| baseline.spec.fit(training, task));
+    let borrowed = fits
+        .map(|fit| from(&fit))
+        .filter(|own| own.mean_score().is_finite());
+    Ok(borrowed
+        .min_by(|a, b| a.mean_score().total_cmp(&b.mean_score()))
+        .unwrap_or_else(|| from(fit)))
 }

@@ -1,29 +1,19 @@
-//! A spec fits into a model, which forecasts. A new kind is one file and one variant of
-//! [`Spec`] and of the predictor.
+//! A spec fits into a model, which forecasts. `contract.rs` says what a kind must provide, and
+//! `registry.rs` lists the kinds.
 
-mod baseline;
-mod combination;
-mod cutter;
-mod file;
+mod contract;
 mod fitting;
-mod importance;
-mod intervals;
-mod linear;
-mod lstm;
+mod kinds;
 mod model;
-mod origins;
-mod predictor;
-mod ridge;
-mod scaling;
-mod spec;
+mod per_series;
+pub(crate) mod registry;
+mod settings;
+mod store;
 #[cfg(test)]
 mod tests;
-mod windows;
 
+pub(crate) use contract::{ModelSpec, Needs, Summary, Task};
 pub(crate) use fitting::fit_all;
-pub(crate) use importance::Importance;
-pub(crate) use intervals::LEVELS;
-pub(crate) use model::{Forecasts, Model, Settings};
-pub(crate) use predictor::Task;
-pub(crate) use spec::{BatchSize, Decoder, InputSpec, LinearSpec, LstmSpec, Scaling, Spec};
-pub(crate) use windows::default_window;
+pub(crate) use kinds::default_window;
+pub(crate) use model::Model;
+pub(crate) use settings::Settings;

@@ -2,8 +2,10 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use super::*;
-use crate::config::{Config, Document};
-use crate::data::{Column, DAY, Panel, Role, Series, Spacing, Time};
+use crate::config::Config;
+use crate::data::{Column, DAY, Panel, Role, Seasons, Series, Spacing, Time};
+use crate::forecast::Forecasts;
+use crate::keys::Document;
 use crate::nn::Device;
 use crate::observer::Silent;
 use crate::testing::random_walk;
@@ -12,31 +14,26 @@ const ROWS: usize = 160;
 const TRAINING: usize = 120;
 const HORIZON: usize = 3;
 
-fn specs(scalings: &[&str]) -> Vec<(String, Spec)> {
+/// Every kind in the registry with its defaults, and the kinds on windows under each of `scalings`.
+fn specs(scalings: &[&str]) -> Vec<ModelSpec> {
     let mut text = "data = { path = 'a', target = 'open' }\n[models]\n".to_owned();
+    for kind in registry::KINDS {
+        let required = match kind.name {
+            "combination" => ", members = ['lstm0', 'linear0', 'naive']",
+            _ => "",
+        };
+        text += &format!("default-{0} = {{ kind = '{0}'{required} }}\n", kind.name);
+    }
     let small = "kind = 'lstm', hidden = 4, epochs = 3, ensemble = 2, features = ['open', 'close', 'volume', 'weekday']";
+    let plain = "validation = 0, decoder = 'lstm', dropout = 0.2";
     for (index, scaling) in scalings.iter().enumerate() {
         text += &format!("lstm{index} = {{ {small}, scaling = {scaling} }}\n");
-        text += &format!(
-            "plain{index} = {{ {small}, scaling = {scaling}, validation = 0, decoder = 'lstm', dropout = 0.2 }}\n"
-        );
+        text += &format!("plain{index} = {{ {small}, {plain}, scaling = {scaling} }}\n");
         text += &format!("linear{index} = {{ kind = 'linear', scaling = {scaling} }}\n");
     }
-    text += &format!(
-        "local = {{ {small}, local = true }}\ndrift.kind = 'drift'\nmean.kind = 'mean'\nweekly.kind = 'seasonal-naive'\n"
-    );
-    text += "both = { kind = 'combination', members = ['lstm0', 'linear0', 'naive'] }";
-    let models = Config::new(Document::parse("test", text, "".as_ref()).unwrap())
-        .unwrap()
-        .models;
-    [
-        models,
-        vec![
-            ("naive".into(), Spec::Naive),
-            ("last-close".into(), Spec::LastClose),
-        ],
-    ]
-    .concat()
+    text += &format!("local = {{ {small}, local = true }}");
+    let document = Document::parse("test", text, "".as_ref()).unwrap();
+    Config::new(document).unwrap().models
 }
 
 /// Two series of open, close, volume and weekday, from `value(series, column, row)`.
@@ -70,30 +67,28 @@ fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
 }
 
 /// Each model's forecasts for the first series from every test origin, after a trip through its file.
-fn forecasts(specs: &[(String, Spec)], panel: &Panel) -> Vec<Forecasts> {
+fn forecasts(specs: &[ModelSpec], panel: &Panel) -> Vec<Forecasts> {
+    let training = panel.slice(|_| 0..TRAINING);
     let task = Task {
         name: "",
         horizon: HORIZON,
-        season: Some(7),
+        seasons: Seasons::of(&training, Some(7)),
         seed: 1,
         device: Device::Cpu,
         observer: &Silent,
+        members: &[],
     };
-    fit_all(
-        specs,
-        &panel.slice(|_| 0..TRAINING),
-        &task,
-        |index, model| {
-            let model = model.unwrap_or_else(|error| panic!("{}: {error:#}", specs[index].0));
-            let origins = vec![TRAINING - 1..ROWS; 2];
-            let mut loaded = Model::from_bytes(model.to_bytes().unwrap())
-                .unwrap()
-                .forecast(panel, &origins)
-                .unwrap();
-            assert_eq!(loaded, model.forecast(panel, &origins).unwrap());
-            loaded.remove(0).unwrap()
-        },
-    )
+    let origins = vec![TRAINING - 1..ROWS; 2];
+    let forecast = |model: &Model| {
+        let made = model.out_of_sample(panel, &origins).unwrap();
+        model.calibrated(panel, &made, &origins).remove(0).unwrap()
+    };
+    fit_all(specs, &training, &task, |index, model| {
+        let model = model.unwrap_or_else(|error| panic!("{}: {error:#}", specs[index].name));
+        let loaded = forecast(&Model::from_bytes(model.to_bytes().unwrap()).unwrap());
+        assert_eq!(loaded, forecast(&model));
+        loaded
+    })
 }
 
 const SCALINGS: [&str; 4] = [
@@ -125,13 +120,10 @@ fn changing_later_rows_leaves_every_bit_of_earlier_forecasts_and_intervals() {
             }),
         );
         let earlier = (cut + 1 - TRAINING) * HORIZON;
-        for ((name, _), (before, after)) in specs.iter().zip(before.iter().zip(&after)) {
-            assert_eq!(before.values[..earlier], after.values[..earlier], "{name}");
-            assert_eq!(before.radii[..earlier], after.radii[..earlier], "{name}");
-            assert!(
-                before.radii[0][0].is_some() && before.radii != after.radii,
-                "{name}"
-            );
+        for (ModelSpec { name, .. }, (before, after)) in specs.iter().zip(before.iter().zip(&after))
+        {
+            assert_eq!(before.slice(0..earlier), after.slice(0..earlier), "{name}");
+            assert_ne!(before.quantiles, after.quantiles, "{name}");
         }
     }
 }
@@ -140,14 +132,14 @@ fn changing_later_rows_leaves_every_bit_of_earlier_forecasts_and_intervals() {
 fn a_constant_series_forecasts_that_constant() {
     let specs = specs(&SCALINGS[..3]);
     for constant in [0.1, 0.0, -5.0] {
-        for ((name, _), forecasts) in specs
+        for (ModelSpec { name, .. }, forecasts) in specs
             .iter()
             .zip(forecasts(&specs, &panel(|_, _, _| constant)))
         {
             assert!(
-                forecasts.values.iter().all(|&value| value == constant),
+                forecasts.points.iter().all(|&value| value == constant),
                 "{name}: {:?}",
-                &forecasts.values[..3]
+                &forecasts.points[..3]
             );
         }
     }

@@ -4,9 +4,7 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Architecture {
     pub steps: usize,
     /// Values fed at each step.

@@ -1,7 +1,5 @@
 //! Training examples, the batches cut from them, and the loss on one output.
 
-use serde::{Deserialize, Serialize};
-
 use super::Architecture;
 
 /// Windows that are cut on demand, so that memory does not grow with their length.
@@ -48,8 +46,7 @@ impl Batch {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Loss {
     Mse,
     Mae,

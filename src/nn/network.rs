@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use rand::{Rng, RngExt};
-use serde::{Deserialize, Serialize};
 
 use super::Architecture;
 use super::architecture::Matrix;
@@ -19,11 +18,10 @@ pub(crate) struct NamedTensor {
 
 pub(crate) type Tensors = BTreeMap<String, NamedTensor>;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Network {
     pub sizes: Architecture,
-    /// Stored as named tensors, not as metadata.
-    #[serde(skip)]
+
     pub(super) weights: Vec<f32>,
 }
 
@@ -91,9 +89,12 @@ impl Network {
         }
     }
 
-    pub(crate) fn import(&mut self, prefix: &str, tensors: &Tensors) -> Result<()> {
-        self.weights = vec![0.0; self.sizes.parameters()];
-        for part in self.parts() {
+    pub(crate) fn import(sizes: Architecture, prefix: &str, tensors: &Tensors) -> Result<Self> {
+        let mut network = Self {
+            weights: vec![0.0; sizes.parameters()],
+            sizes,
+        };
+        for part in network.parts() {
             let name = format!("{prefix}{}", part.name);
             let tensor = tensors
                 .get(&name)
@@ -103,10 +104,10 @@ impl Network {
                 "tensor `{name}` has the wrong shape"
             );
             for (at, &value) in part.positions().zip(&tensor.values) {
-                self.weights[at] = value;
+                network.weights[at] = value;
             }
         }
-        Ok(())
+        Ok(network)
     }
 
     fn parts(&self) -> Vec<Part> {

@@ -140,12 +140,8 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
             .into_iter()
             .map(|(name, (shape, values))| (name, NamedTensor { shape, values }))
             .collect();
-        let mut network = Network {
-            sizes: sizes.clone(),
-            weights: Vec::new(),
-        };
+        let network = Network::import(sizes.clone(), "", &tensors).unwrap();
         let mut exported = Tensors::new();
-        network.import("", &tensors).unwrap();
         network.export("", &mut exported);
         assert_eq!(exported, tensors);
         network

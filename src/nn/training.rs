@@ -3,6 +3,7 @@
 use std::f64::consts::PI;
 
 use anyhow::{Result, ensure};
+use burn::tensor::Tensor;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
@@ -15,14 +16,13 @@ use super::{Device, Network};
 /// Epochs of a loss curve that are kept; a plot resolves no more.
 const CURVE_POINTS: usize = 400;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Schedule {
     Constant,
     Cosine,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Recipe {
     pub loss: Loss,
     pub epochs: usize,
@@ -38,19 +38,33 @@ pub(crate) struct Recipe {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct LossCurve {
-    /// `(epoch, loss)`
-    pub training: Vec<(usize, f32)>,
-    pub validation: Vec<(usize, f32)>,
+    pub training: Vec<EpochLoss>,
+    pub validation: Vec<EpochLoss>,
     pub epochs: usize,
     /// Epochs of training that the kept weights have had.
     pub best_epoch: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct EpochLoss {
+    pub epoch: usize,
+    pub loss: f32,
+}
+
+/// Weights that training may keep.
+struct Checkpoint {
+    weights: Tensor<1>,
+    score: f32,
+    /// Epochs of training that they have had.
+    epochs: usize,
 }
 
 /// Trains `network` and leaves it with the weights of the lowest loss: on `validation` if that
 /// has examples, else on `training`. `on_epoch` gets each epoch's training loss.
 pub(crate) fn train(
     network: &mut Network,
-    (training, validation): (&dyn Examples, &dyn Examples),
+    training: &dyn Examples,
+    validation: &dyn Examples,
     recipe: &Recipe,
     device: Device,
     rng: &mut impl Rng,
@@ -70,14 +84,15 @@ pub(crate) fn train(
     let batches = order.len().div_ceil(recipe.batch_size);
     let mut batch = Batch::default();
     let mut curve = LossCurve::default();
-    let mut best = (
-        if validates {
+    let mut best = Checkpoint {
+        weights: engine.weights(),
+        score: if validates {
             engine.loss(&held_out)
         } else {
             f32::INFINITY
         },
-        engine.weights(),
-    );
+        epochs: 0,
+    };
 
     for epoch in 1..=recipe.epochs {
         let before = engine.weights();
@@ -95,31 +110,46 @@ pub(crate) fn train(
         }
         let loss = (total / order.len() as f64) as f32;
         // A full batch's loss belongs to the weights before its step.
-        let (score, weights, age) = match (validates, batches) {
-            (true, _) => (engine.loss(&held_out), engine.weights(), epoch),
-            (false, 1) => (loss, before, epoch - 1),
-            (false, _) => (loss, engine.weights(), epoch),
+        let latest = match (validates, batches) {
+            (true, _) => Checkpoint {
+                weights: engine.weights(),
+                score: engine.loss(&held_out),
+                epochs: epoch,
+            },
+            (false, 1) => Checkpoint {
+                weights: before,
+                score: loss,
+                epochs: epoch - 1,
+            },
+            (false, _) => Checkpoint {
+                weights: engine.weights(),
+                score: loss,
+                epochs: epoch,
+            },
         };
         ensure!(
-            loss.is_finite() && score.is_finite(),
+            loss.is_finite() && latest.score.is_finite(),
             "the loss turned NaN or infinite in epoch {epoch}\n\
              help: lower `learning_rate`, or leave `scaling` to its default"
         );
         curve.epochs = epoch;
-        curve.training.push((epoch, loss));
-        curve.validation.extend(validates.then_some((epoch, score)));
+        curve.training.push(EpochLoss { epoch, loss });
+        curve.validation.extend(validates.then_some(EpochLoss {
+            epoch,
+            loss: latest.score,
+        }));
         on_epoch(loss);
-        if score < best.0 {
-            best = (score, weights);
-            curve.best_epoch = age;
-        } else if validates && epoch - curve.best_epoch >= recipe.patience {
+        if latest.score < best.score {
+            best = latest;
+        } else if validates && epoch - best.epochs >= recipe.patience {
             break;
         }
     }
-    network.weights = engine.values(best.1);
+    network.weights = engine.values(best.weights);
+    curve.best_epoch = best.epochs;
     Ok(LossCurve {
-        training: thin(curve.training),
-        validation: thin(curve.validation),
+        training: extremes(curve.training),
+        validation: extremes(curve.validation),
         ..curve
     })
 }
@@ -144,14 +174,24 @@ fn drop_out(batch: &mut Batch, units: usize, rate: f64, rng: &mut impl Rng) {
 }
 
 /// Keeps each stretch's lowest and highest loss, so that spikes still show.
-fn thin(points: Vec<(usize, f32)>) -> Vec<(usize, f32)> {
+fn extremes(points: Vec<EpochLoss>) -> Vec<EpochLoss> {
     let stretch = points.len().div_ceil(CURVE_POINTS / 2).max(1);
     let mut kept = Vec::new();
     for points in points.chunks(stretch) {
-        kept.extend(points.iter().min_by(|a, b| a.1.total_cmp(&b.1)).copied());
-        kept.extend(points.iter().max_by(|a, b| a.1.total_cmp(&b.1)).copied());
+        kept.extend(
+            points
+                .iter()
+                .min_by(|a, b| a.loss.total_cmp(&b.loss))
+                .copied(),
+        );
+        kept.extend(
+            points
+                .iter()
+                .max_by(|a, b| a.loss.total_cmp(&b.loss))
+                .copied(),
+        );
     }
-    kept.sort_by_key(|point| point.0);
+    kept.sort_by_key(|point| point.epoch);
     kept.dedup();
     kept
 }

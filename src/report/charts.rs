@@ -3,8 +3,10 @@
 use super::Evaluation;
 use super::chart::{Band, Chart, GREYS, INK, Line, Style};
 use crate::data::{Series, Time};
-use crate::scoring::{ForecastTable, Losses, Metrics, ModelScores, Row, Scores};
-use crate::statistics::spread_sample;
+use crate::forecast::{ForecastTable, Row};
+use crate::nn::EpochLoss;
+use crate::scoring::{Losses, Metrics, ModelScores, Scores};
+use crate::statistics::thin;
 
 /// More points, or more models, than these would not be legible.
 const MOST_POINTS: usize = 300;
@@ -50,7 +52,7 @@ fn bands(table: &ForecastTable, rows: &[usize], from: Option<(f64, f64)>) -> Vec
     let Some(model) = table.models.iter().find(|model| !model.is_baseline) else {
         return Vec::new();
     };
-    let band = |interval: &crate::scoring::Interval| {
+    let band = |interval: &crate::forecast::Interval| {
         let points = rows
             .iter()
             .map(|&row| (x(table.rows[row].date), interval.bounds[row]))
@@ -185,7 +187,7 @@ pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> 
                 saved += theirs - own;
                 (x(origin), 100.0 * saved / total)
             });
-        spread_sample(&gains.collect::<Vec<_>>(), MOST_POINTS)
+        thin(&gains.collect::<Vec<_>>(), MOST_POINTS)
             .copied()
             .collect()
     };
@@ -219,10 +221,10 @@ pub(super) fn loss_curves(
     for (index, name, curve) in
         own.filter_map(|(index, model)| Some((index, &model.name, curves.get(&model.name)?)))
     {
-        let points = |losses: &[(usize, f32)]| {
+        let points = |losses: &[EpochLoss]| {
             losses
                 .iter()
-                .map(|&(epoch, loss)| (epoch as f64, f64::from(loss)))
+                .map(|point| (point.epoch as f64, f64::from(point.loss)))
                 .collect::<Vec<_>>()
         };
         if curve.validation.is_empty() {
@@ -281,7 +283,7 @@ pub(super) fn breakdown(
         ))
     };
     let points = |model: usize| {
-        spread_sample(
+        thin(
             &part(&scores.models[model])
                 .iter()
                 .filter_map(point)

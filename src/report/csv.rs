@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::scoring::ForecastTable;
+use crate::forecast::ForecastTable;
 
 /// A spreadsheet would run a name such as `=1+1`; an apostrophe keeps it text.
 fn inert(text: &str) -> String {

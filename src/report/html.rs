@@ -11,10 +11,15 @@ use crate::scoring::Outcome;
 /// Longer tables are cut; `metrics.json` has every row.
 const MOST_ROWS: usize = 200;
 
-pub(super) fn page(
-    evaluation: &Evaluation,
-    [predictions, changes, loss, cumulative]: [Option<&Chart>; 4],
-) -> String {
+/// The charts that are files of their own too.
+pub(super) struct Plots {
+    pub predictions: Chart,
+    pub changes: Chart,
+    pub loss: Option<Chart>,
+    pub cumulative_loss: Option<Chart>,
+}
+
+pub(super) fn page(evaluation: &Evaluation, plots: &Plots) -> String {
     let Evaluation {
         scores,
         table: forecasts,
@@ -48,11 +53,11 @@ pub(super) fn page(
                 (table(&tables::accuracy(scores)))
                 p.muted { "DM is the uncorrected Diebold-Mariano test against naive; negative is better. " (scores.notes.join(" ")) }
                 h2 { "Forecasts" }
-                (drawn(predictions))
+                (figure(&plots.predictions))
                 @if let Some(intervals) = tables::intervals(scores) { (table(&intervals)) }
-                (drawn(changes))
+                (figure(&plots.changes))
                 h2 { "When and where each model won" }
-                (drawn(cumulative))
+                (drawn(plots.cumulative_loss.as_ref()))
                 (drawn(charts::breakdown(forecasts, scores, "fold", |model| &model.by_fold).as_ref()))
                 (folded("Table by fold", tables::breakdown(scores, "fold", |model| &model.by_fold)))
                 (drawn(charts::breakdown(forecasts, scores, "step", |model| &model.by_step).as_ref()))
@@ -75,7 +80,7 @@ pub(super) fn page(
                 @if scores.models.values().any(|model| model.description.is_some()) {
                     h2 { "Models" }
                     ul { @for (name, model) in &scores.models { @if let Some(text) = &model.description { li { b { (name) } ": " (text) } } } }
-                    (drawn(loss))
+                    (drawn(plots.loss.as_ref()))
                 }
                 h2 { "To repeat this run" }
                 p { "lstm-forecast " (provenance.version) " on " (scores.data) ", whose rows have the digest " code { (provenance.data_digest) } "." }

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
+use super::DieboldMariano;
 use super::bootstrap::Bootstrap;
 use super::metrics::defined;
-use super::{DieboldMariano, ForecastTable};
 use crate::data::Time;
+use crate::forecast::ForecastTable;
 use crate::statistics::{mean, quantile};
 
 /// A corrected p-value below this is significant.

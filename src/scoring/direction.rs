@@ -3,8 +3,8 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::ForecastTable;
 use super::metrics::defined;
+use crate::forecast::ForecastTable;
 use crate::statistics::mean;
 
 /// On one-step forecasts, since longer ones overlap.

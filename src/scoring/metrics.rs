@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ForecastTable, Interval};
+use crate::forecast::{ForecastTable, Interval};
 use crate::statistics::{mean, mean_absolute_change};
 
 #[derive(Clone, Debug, Serialize)]

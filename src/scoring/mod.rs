@@ -7,7 +7,6 @@ mod direction;
 mod metrics;
 mod residuals;
 mod scores;
-mod table;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -16,5 +15,4 @@ pub(crate) use comparison::{Losses, Outcome, TestLoss, TestOptions};
 pub(crate) use diebold_mariano::DieboldMariano;
 pub(crate) use metrics::{Metrics, mase_scale};
 pub(crate) use scores::{ModelScores, Pair, Scores};
-pub(crate) use table::{ForecastTable, Interval, ModelColumn, Row};
 pub(crate) use verdict::p_text;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use super::ForecastTable;
 use super::metrics::defined;
+use crate::forecast::ForecastTable;
 use crate::statistics::{autocovariance, mean};
 
 const LAGS: usize = 10;

@@ -11,8 +11,9 @@ use super::direction::Direction;
 use super::metrics::IntervalScores;
 use super::residuals::Residuals;
 use super::verdict::{Wording, copies_last_value, sentences};
-use super::{DieboldMariano, ForecastTable, Losses, Metrics, Row, TestLoss, TestOptions};
+use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions};
 use crate::data::{DAY, Spacing, Time};
+use crate::forecast::{ForecastTable, Row};
 use crate::words::{count, list, plain, suggestion};
 
 #[derive(Clone, Debug, Serialize)]

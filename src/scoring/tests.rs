@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::data::Time;
+use crate::forecast::{ForecastTable, Interval, ModelColumn, Row};
 
 fn fixture<T: serde::de::DeserializeOwned>(key: &str) -> T {
     let all: Value =

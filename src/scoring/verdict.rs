@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::ForecastTable;
 use super::comparison::{Comparison, Outcome};
+use crate::forecast::ForecastTable;
 use crate::statistics::mean;
 
 /// Forecasts that stay this close to the last value, relative to the actual moves, only copy it.

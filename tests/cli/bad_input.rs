@@ -88,7 +88,7 @@ fn a_damaged_or_newer_model_file_is_refused() {
     for (bytes, cause) in [
         (whole[..whole.len() / 2].to_vec(), "truncated"),
         (flipped(whole.len() - 1, 1), "checksum"),
-        (flipped(version, 2), "newer"),
+        (flipped(version, 1), "newer"),
     ]
     .into_iter()
     .chain(spread)

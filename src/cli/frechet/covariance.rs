@@ -10,6 +10,7 @@ use crate::data::Source;
 use crate::digest::Digest;
 use crate::experiment::frechet::covariance::{self, PREDICTORS, Period, forecast};
 use crate::observer::Observer;
+use crate::report::File;
 use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, matrix_png, wrap};
 use crate::scoring::p_text;
 use crate::words::list;
@@ -85,13 +86,10 @@ impl Covariance {
             self.period, coming.start
         );
         let files = [
-            (
-                "covariance.json".to_owned(),
-                report::json(&result)?.into_bytes(),
-            ),
-            ("volatilities.png".to_owned(), chart_png(&chart)?),
-            (
-                "correlations.png".to_owned(),
+            File::new("covariance.json", report::json(&result)?.into_bytes()),
+            File::new("volatilities.png", chart_png(&chart)?),
+            File::new(
+                "correlations.png",
                 matrix_png(&title, &files, &names, &coming.correlations.concat())?,
             ),
         ];

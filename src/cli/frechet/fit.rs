@@ -10,6 +10,7 @@ use crate::data::Source;
 use crate::experiment::frechet::fit::{Fitted, Request, SpaceKind, fit};
 use crate::frechet::Divisor;
 use crate::observer::Observer;
+use crate::report::File;
 use crate::report::{self, TextTable, decimals_for, fixed, plain_csv};
 use crate::words::list;
 
@@ -119,15 +120,12 @@ impl Fit {
                 .map(move |(row, values)| cells(&[model, row], values))
         });
         let files = [
-            (
-                "predictions.csv".to_owned(),
-                plain_csv(&header(&["row"]), average)?,
-            ),
-            (
-                "candidates.csv".to_owned(),
+            File::new("predictions.csv", plain_csv(&header(&["row"]), average)?),
+            File::new(
+                "candidates.csv",
                 plain_csv(&header(&["model", "row"]), each)?,
             ),
-            ("fit.json".to_owned(), report::json(&fitted)?.into_bytes()),
+            File::new("fit.json", report::json(&fitted)?.into_bytes()),
         ];
         console.save(&out, &files, &[])
     }

@@ -10,6 +10,7 @@ use crate::cli::options::out_folder;
 use crate::frechet::{Simulation, simulate};
 use crate::limits;
 use crate::observer::Observer;
+use crate::report::File;
 use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed};
 
 /// Repeat the article's simulation, beside rival weightings
@@ -57,11 +58,8 @@ impl Simulate {
             ..Chart::default()
         };
         let files = [
-            (
-                "simulation.json".to_owned(),
-                report::json(&simulation)?.into_bytes(),
-            ),
-            ("simulation.png".to_owned(), chart_png(&chart)?),
+            File::new("simulation.json", report::json(&simulation)?.into_bytes()),
+            File::new("simulation.png", chart_png(&chart)?),
         ];
         console.save(
             &out_folder(self.out.as_ref(), "frechet-simulation"),

@@ -9,7 +9,7 @@ use super::sheet::Sheet;
 use super::timeline::Reading;
 use crate::data::roles::{date_rank, names_steps};
 use crate::data::time::{DAY, SECOND, Time};
-use crate::statistics::{quantile, spread_sample};
+use crate::statistics::{quantile, thin};
 use crate::words::plain;
 
 impl Sheet {
@@ -18,8 +18,8 @@ impl Sheet {
         let Ok(format) = Format::new(pattern) else {
             return false;
         };
-        let times = spread_sample(&self.rows, 100)
-            .filter_map(|&row| format.parse(self.grid.cell(row, column)));
+        let times =
+            thin(&self.rows, 100).filter_map(|&row| format.parse(self.grid.cell(row, column)));
         10 * times
             .filter(|time| (1700..2200).contains(&time.local().year()))
             .count()

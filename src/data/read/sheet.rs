@@ -7,7 +7,7 @@ use super::grid::Grid;
 use super::layout::{Kind, Layout};
 use super::numbers::{self, Evidence, Mark};
 use super::source::Source;
-use crate::statistics::spread_sample;
+use crate::statistics::thin;
 use crate::words::{excerpt, plain, suggestion};
 
 /// Rows whose numbers are parsed together.
@@ -214,7 +214,7 @@ impl Sheet {
 
     /// A column's own cells decide, then the other columns', then the separator if it can.
     fn decimal_marks(&self, given: Option<Mark>) -> Vec<Result<Mark, String>> {
-        let sample = spread_sample(&self.rows, 200);
+        let sample = thin(&self.rows, 200);
         let evidence: Vec<Evidence> = (0..self.kinds.len())
             .map(|column| Evidence::of(sample.clone().map(|&row| self.grid.cell(row, column))))
             .collect();

@@ -9,7 +9,7 @@ use super::layout::Kind;
 use super::sheet::{ReadOptions, Sheet};
 use crate::data::roles::{date_rank, names_steps};
 use crate::data::time::{DAY, HOUR, Time};
-use crate::statistics::spread_sample;
+use crate::statistics::thin;
 use crate::words::{excerpt, plain};
 
 /// The times of a sheet's rows.
@@ -91,8 +91,7 @@ impl Sheet {
         let of_kind =
             |kind| (0..self.kinds.len()).filter(move |&column| self.kinds[column] == kind);
         let rank = |&column: &usize| date_rank(&self.labels[column]);
-        let sample =
-            |column| spread_sample(&self.rows, 20).map(move |&row| self.grid.cell(row, column));
+        let sample = |column| thin(&self.rows, 20).map(move |&row| self.grid.cell(row, column));
         // Dates in a spelling that we do not know must be refused, not taken for row numbers.
         let looks_dated = |&column: &usize| {
             let year = |digits: &str| {

@@ -7,7 +7,7 @@ use super::dates::Format;
 use super::sheet::Sheet;
 use super::timeline::{FORMAT_HELP, Reading};
 use crate::data::Time;
-use crate::statistics::{quantile, spread_sample};
+use crate::statistics::{quantile, thin};
 use crate::words::excerpt;
 
 impl Sheet {
@@ -20,7 +20,7 @@ impl Sheet {
     }
 
     pub(super) fn written_times(&self, column: usize) -> Result<Reading> {
-        let sample = spread_sample(&self.rows, 100).map(|&row| self.grid.cell(row, column));
+        let sample = thin(&self.rows, 100).map(|&row| self.grid.cell(row, column));
         let formats = best_by(Format::known().iter(), |format| {
             sample.clone().filter_map(|cell| format.parse(cell)).count()
         });

@@ -1,0 +1,68 @@
+//! One model's forecasts on one fold.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+
+use super::Experiment;
+use crate::data::Fold;
+use crate::forecast::Forecasts;
+use crate::models::{Model, Summary};
+use crate::validation::Importance;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Run {
+    /// By series; `None` for one that the model cannot forecast.
+    pub forecasts: Vec<Option<Forecasts>>,
+    pub importance: Importance,
+    pub summary: Summary,
+}
+
+/// A model's runs, one a fold.
+pub(super) struct Entry {
+    pub name: String,
+    pub is_baseline: bool,
+    pub runs: Vec<Run>,
+}
+
+impl Experiment<'_> {
+    pub(super) fn run(&self, model: &Model, fold: &Fold) -> Result<Run> {
+        let panel = fold.span(self.panel());
+        let origins = fold.within_span().origins(&self.config.split);
+        let made = model.out_of_sample(&panel, &origins)?;
+        let (forecasts, importance) = rayon::join(
+            || model.calibrated(&panel, &made, &origins),
+            || {
+                if fold.looks_ahead {
+                    Ok(Importance::default())
+                } else {
+                    model.importance(&panel, &made)
+                }
+            },
+        );
+        Ok(Run {
+            forecasts,
+            importance: importance?,
+            summary: model.summary(),
+        })
+    }
+
+    /// A model's run on the only fold.
+    pub(super) fn entry(&self, name: &str, model: &Model, fold: &Fold) -> Result<Entry> {
+        Ok(Entry {
+            name: name.to_owned(),
+            is_baseline: model.kind.is_baseline,
+            runs: vec![self.run(model, fold)?],
+        })
+    }
+}
+
+impl Entry {
+    /// What failed within the model, in any fold.
+    pub(super) fn notes(&self) -> IndexSet<String> {
+        let warnings = self.runs.iter().flat_map(|run| &run.summary.warnings);
+        warnings
+            .map(|warning| format!("{}: {warning}.", self.name))
+            .collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! From the models' runs to the forecast table, and on to its scores.
+
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+
+use super::Experiment;
+use super::run::Entry;
+use crate::data::Fold;
+use crate::forecast::{ForecastTable, Forecasts, ModelColumn, Row};
+use crate::report::{Evaluation, Provenance};
+use crate::scoring::{Scores, TestOptions, mase_scale};
+use crate::validation::Importance;
+
+impl Experiment<'_> {
+    /// The test rows that every entry has forecast, or the future rows that any has.
+    pub(super) fn tabulate(&self, folds: &[Fold], entries: &[Entry]) -> ForecastTable {
+        let panel = self.panel();
+        let columns = entries
+            .iter()
+            .map(|entry| ModelColumn::new(&entry.name, entry.is_baseline, &self.config.levels));
+        let mut table =
+            ForecastTable::new(&self.data.name, panel.columns[0].name(), columns.collect());
+        let origins: Vec<_> = folds
+            .iter()
+            .map(|fold| fold.origins(&self.config.split))
+            .collect();
+        for (index, series) in panel.series.iter().enumerate() {
+            for (number, fold) in folds.iter().enumerate() {
+                let each: Vec<Option<&Forecasts>> = entries
+                    .iter()
+                    .map(|entry| entry.runs[number].forecasts[index].as_ref())
+                    .collect();
+                let Some(longest) = each.iter().flatten().map(|own| own.len()).max() else {
+                    continue;
+                };
+                if !fold.looks_ahead && each.contains(&None) {
+                    continue;
+                }
+                let origins = origins[number][index].clone();
+                let horizon = longest / origins.len();
+                let future = panel
+                    .spacing
+                    .future(series.times(), if fold.looks_ahead { horizon } else { 0 });
+                let scale = mase_scale(
+                    &series.target()[fold.training[index].clone()],
+                    self.config.data.season,
+                );
+                let cells =
+                    origins.flat_map(|origin| (1..=horizon).map(move |step| (origin, step)));
+                for (at, (origin, step)) in cells.enumerate() {
+                    let row = Row {
+                        series: index,
+                        fold: number,
+                        origin: series.times()[origin],
+                        date: series
+                            .times()
+                            .get(origin + step)
+                            .copied()
+                            .unwrap_or_else(|| future[step - 1]),
+                        step,
+                        actual: series
+                            .target()
+                            .get(origin + step)
+                            .copied()
+                            .unwrap_or(f64::NAN),
+                        last: series.target()[origin],
+                        scale,
+                    };
+                    let forecasts = each
+                        .iter()
+                        .map(|own| own.filter(|own| at < own.len()).map(|own| own.get(at)));
+                    table.push(panel.label(index), row, forecasts);
+                }
+            }
+        }
+        table
+    }
+
+    /// Names the series that `table` lacks.
+    pub(super) fn warn_absent(&self, table: &ForecastTable, why: &str) {
+        let present: std::collections::HashSet<&str> =
+            table.series.iter().map(String::as_str).collect();
+        let all = 0..self.panel().series.len();
+        self.warn_left_out(
+            all.filter(|&series| !present.contains(self.panel().label(series))),
+            why,
+        );
+    }
+
+    /// Scores the rows that every entry has forecast.
+    pub(super) fn score(
+        &self,
+        folds: &[Fold],
+        entries: &[Entry],
+        options: &TestOptions,
+    ) -> Result<Evaluation> {
+        let table = self.tabulate(folds, entries);
+        ensure!(
+            !table.rows.is_empty(),
+            "{} has no test rows that every model can forecast\nhelp: lower `split.test` or the window",
+            self.data.name
+        );
+        self.warn_absent(&table, "with too few rows to score");
+        let mut scores = Scores::of(&table, options)?;
+        let mut curves = IndexMap::new();
+        for (entry, own) in entries.iter().zip(scores.models.values_mut()) {
+            let Some(last) = entry.runs.last() else {
+                continue;
+            };
+            own.importance = Importance::rises(entry.runs.iter().map(|run| &run.importance));
+            own.weights = last.summary.weights.clone();
+            own.description = Some(last.summary.description.clone());
+            curves.extend(
+                last.summary
+                    .curve
+                    .clone()
+                    .map(|curve| (entry.name.clone(), curve)),
+            );
+        }
+        scores.notes.extend(entries.iter().flat_map(Entry::notes));
+        Ok(Evaluation {
+            scores,
+            provenance: self.provenance(),
+            table,
+            curves,
+        })
+    }
+
+    fn provenance(&self) -> Provenance {
+        let document = &self.config.document;
+        Provenance {
+            version: env!("CARGO_PKG_VERSION"),
+            data_digest: self
+                .panel()
+                .digest(&Vec::from_iter(0..self.panel().columns.len())),
+            config: document.text.clone(),
+            overrides: document
+                .overrides
+                .iter()
+                .map(|set| set.cause.clone())
+                .collect(),
+        }
+    }
+}

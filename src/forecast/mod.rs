@@ -1,0 +1,11 @@
+//! What a forecast is: where it starts, its point and quantiles, and the table that holds many.
+
+mod distribution;
+mod levels;
+mod origin;
+mod table;
+
+pub(crate) use distribution::{Distribution, Forecasts};
+pub(crate) use levels::Levels;
+pub(crate) use origin::{Origin, Request, Shuffle};
+pub(crate) use table::{ForecastTable, Interval, ModelColumn, Row};

@@ -1,0 +1,17 @@
+//! One file or folder a kind. `rule` and `windows` are what some of them share.
+
+// A kind that is missing from the registry is dead code, and so does not compile.
+#![deny(dead_code)]
+
+pub(super) mod combination;
+pub(super) mod drift;
+pub(super) mod last_close;
+pub(super) mod linear;
+pub(super) mod lstm;
+pub(super) mod mean;
+pub(super) mod naive;
+mod rule;
+pub(super) mod seasonal_naive;
+mod windows;
+
+pub(crate) use windows::default_window;

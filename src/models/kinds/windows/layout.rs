@@ -1,0 +1,203 @@
+//! What a model sees: its features, its window, and the scaling fitted to the training rows.
+
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::scaling::{Scale, Treatment};
+use super::{InputSpec, Scaling};
+use crate::data::{Panel, Role, Series};
+use crate::forecast::Origin;
+use crate::models::contract::Task;
+use crate::statistics::{mean_absolute_change, root_mean_square};
+use crate::validation::Holdout;
+use crate::words::list;
+
+/// A window of days or hours then holds the weekly cycle too.
+const MOST_SEASONS: usize = 7;
+
+/// Longer windows cost more than they gain, though one must hold two seasons.
+const MOST_SEASONAL_ROWS: usize = 1_000;
+
+/// Without a season, little but the latest rows matters.
+const PLAIN_ROWS: std::ops::RangeInclusive<usize> = 5..=100;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Windows {
+    pub window: usize,
+    pub horizon: usize,
+    pub scaling: Scaling,
+    pub season: Option<usize>,
+    pub features: Vec<Feature>,
+    /// The column whose last value relative forecasts start from.
+    pub anchor: String,
+    pub scales: IndexMap<String, SeriesScales>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Feature {
+    pub name: String,
+    pub treatment: Treatment,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SeriesScales {
+    pub features: Vec<Scale>,
+    /// The anchor's scale.
+    pub target: Scale,
+    /// Under relative scaling, the unit of the first step; under per-window scaling, the seasonal
+    /// naive error.
+    pub first_step: f64,
+}
+
+impl Windows {
+    pub(crate) fn fit(spec: &InputSpec, training: &Panel, task: &Task) -> Result<Self> {
+        let columns = spec.columns(training)?;
+        let season = task.seasons.found;
+        let scaling = spec
+            .scaling
+            .unwrap_or_else(|| Scaling::choose(training, season));
+        let is_relative = scaling == Scaling::Relative;
+        let close = training
+            .with_role(Role::Close)
+            .filter(|close| columns.contains(close));
+        let anchor = close
+            .filter(|_| is_relative && training.columns[0].role.is_price())
+            .unwrap_or(0);
+        let usable = complete_rows(training, &columns)?;
+        let window = spec
+            .window
+            .unwrap_or_else(|| default_window(usable.median_len(), season, task.horizon));
+        let name = |column: usize| training.columns[column].name().to_owned();
+        let feature = |&column: &usize| Feature {
+            name: name(column),
+            treatment: scaling.treatment(&usable, column),
+        };
+        let windows = Self {
+            // One row holds no change.
+            window: if is_relative { window.max(2) } else { window },
+            horizon: task.horizon,
+            features: columns.iter().map(feature).collect(),
+            anchor: name(anchor),
+            scales: IndexMap::new(),
+            scaling,
+            season,
+        };
+        windows.scaled_to(training)
+    }
+
+    /// The same choices, with each series' scales taken from `training`.
+    pub(crate) fn scaled_to(&self, training: &Panel) -> Result<Self> {
+        let columns = self.columns(training)?;
+        let anchor = training.position(&self.anchor)?;
+        let usable = complete_rows(training, &columns)?;
+        let target_treatment = self.scaling.treatment(&usable, 0);
+        let scales_of = |series: &Series| {
+            let target = Scale::fit(self.scaling, target_treatment, series.column(anchor));
+            let features =
+                columns
+                    .iter()
+                    .zip(&self.features)
+                    .map(|(&column, feature)| match feature.treatment {
+                        Treatment::FromAnchor => target,
+                        treatment => Scale::fit(self.scaling, treatment, series.column(column)),
+                    });
+            let first_step = if self.scaling == Scaling::Relative {
+                let pairs = series.target()[1..].iter().zip(series.column(anchor));
+                root_mean_square(pairs.map(|(&next, &last)| target.warp(next) - target.warp(last)))
+            } else {
+                mean_absolute_change(series.target(), self.season.unwrap_or(1)).max(0.0)
+            };
+            let scales = SeriesScales {
+                features: features.collect(),
+                target,
+                first_step,
+            };
+            (series.name.to_string(), scales)
+        };
+        let scales: Vec<_> = usable.series.par_iter().map(scales_of).collect();
+        Ok(Self {
+            scales: scales.into_iter().collect(),
+            ..self.clone()
+        })
+    }
+
+    /// Values in one row of a window.
+    pub(crate) fn channels(&self) -> usize {
+        self.features
+            .iter()
+            .map(|feature| feature.treatment.channels())
+            .sum()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.window * self.channels()
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        let season = self.season.filter(|_| self.scaling == Scaling::Window);
+        let season = season.map_or(String::new(), |rows| format!(" for a season of {rows}"));
+        let features = list(self.features.iter().map(|feature| &feature.name), 8);
+        format!(
+            "{}{season}, window {} of {features}",
+            self.scaling.describe(),
+            self.window
+        )
+    }
+
+    pub(super) fn columns(&self, panel: &Panel) -> Result<Vec<usize>> {
+        panel.positions(self.features.iter().map(|feature| &feature.name))
+    }
+
+    pub(crate) fn first_origin(&self, panel: &Panel, series: usize) -> Option<usize> {
+        let series = &panel.series[series];
+        self.scales.get(&*series.name)?;
+        Some(series.first_complete(&self.columns(panel).ok()?) + self.window - 1)
+    }
+
+    pub(crate) fn holdout(&self, training: &Panel, share: f64) -> Result<Holdout> {
+        let holdout = Holdout::new(training, self.horizon, share, |series| {
+            self.first_origin(training, series)
+        });
+        ensure!(
+            !holdout.early.is_empty(),
+            "it needs {} training rows that have all of its features (window {} + {} to train on)\n\
+             help: lower `window` or `split.test`, or use longer files",
+            self.window + self.horizon,
+            self.window,
+            self.horizon
+        );
+        Ok(holdout)
+    }
+
+    /// Every origin whose outcomes are all among the training rows.
+    pub(crate) fn all_origins(&self, training: &Panel) -> Result<Vec<Origin>> {
+        Ok(self.holdout(training, 0.0)?.early)
+    }
+}
+
+/// The rows from the first on which all of `columns` have a value.
+fn complete_rows(panel: &Panel, columns: &[usize]) -> Result<Panel> {
+    let complete =
+        |index: usize| panel.series[index].first_complete(columns)..panel.series[index].len();
+    let usable = panel.slice(complete).without_empty();
+    ensure!(
+        !usable.series.is_empty(),
+        "no training row has all of its features"
+    );
+    Ok(usable)
+}
+
+/// Whole seasons, or a few rows, and never more than a third of the rows.
+pub(crate) fn default_window(rows: usize, season: Option<usize>, horizon: usize) -> usize {
+    let room = (rows.saturating_sub(horizon) / 3).max(1);
+    match season {
+        Some(season) if season <= room => {
+            let affordable = (MOST_SEASONAL_ROWS / season).clamp(2, MOST_SEASONS);
+            season * affordable.min(room / season)
+        }
+        _ => (2 * horizon)
+            .clamp(*PLAIN_ROWS.start(), *PLAIN_ROWS.end())
+            .min(room),
+    }
+}

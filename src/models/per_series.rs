@@ -1,0 +1,208 @@
+//! Makes a panel model of any one-series model.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::contract::{Fit, Forecaster, Loader, Needs, Spec, Stored, Summary, Task};
+use crate::data::{Panel, Series};
+use crate::forecast::{Forecasts, Origin, Request, Shuffle};
+use crate::nn::Tensors;
+use crate::validation::OutOfSample;
+use crate::words::{count, first_line, list};
+
+/// Stands where a kind's name would in a model file.
+pub(super) const NAME: &str = "per-series";
+
+/// Failed series that a warning names.
+const MOST_NAMED: usize = 10;
+
+#[derive(Debug)]
+pub(super) struct PerSeries {
+    pub spec: Arc<dyn Spec>,
+    /// For a series on which `spec` fails.
+    pub fallback: Arc<dyn Spec>,
+}
+
+#[derive(Debug, Default)]
+struct Fitted {
+    by_series: IndexMap<String, Arc<dyn Forecaster>>,
+    /// Why a series has the fallback.
+    failures: IndexMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredPerSeries {
+    by_series: IndexMap<String, Stored>,
+    failures: IndexMap<String, String>,
+}
+
+impl PerSeries {
+    /// Fits each series that is long enough with `fit`, side by side.
+    fn fit_each(
+        &self,
+        training: &Panel,
+        task: &Task,
+        fit: impl Fn(&Panel, &Task) -> Result<Fit> + Sync,
+    ) -> Result<Fit> {
+        let progress = task.observer.begin(task.name, training.series.len());
+        let inner = task.inner();
+        let least = self.needs(task.horizon, task.seasons.declared).rows();
+        let features = self.features(training)?;
+        let attempt = |series: &Series| {
+            let is_long_enough = series.len() >= series.first_complete(&features) + least;
+            let fit = is_long_enough.then(|| fit(&training.only(series), &inner));
+            progress.advance(1, None);
+            fit
+        };
+        let attempts: Vec<Option<Result<Fit>>> = training
+            .series
+            .par_iter()
+            .with_max_len(1)
+            .map(attempt)
+            .collect();
+        let any_worked = attempts.iter().flatten().any(Result::is_ok);
+
+        let mut fitted = Fitted::default();
+        let mut out_of_sample = OutOfSample::default();
+        for (index, attempt) in attempts.into_iter().enumerate() {
+            let series = &training.series[index];
+            let mut fit = match attempt {
+                None => continue,
+                Some(Ok(fit)) => fit,
+                Some(Err(error)) if any_worked => {
+                    fitted
+                        .failures
+                        .insert(series.name.to_string(), first_line(&error));
+                    self.fallback.fit(&training.only(series), &inner)?
+                }
+                Some(Err(error)) => return Err(error.context(format!("series `{}`", series.name))),
+            };
+            for origin in &mut fit.out_of_sample.origins {
+                origin.series = index;
+            }
+            out_of_sample.append(fit.out_of_sample);
+            fitted
+                .by_series
+                .insert(series.name.to_string(), fit.forecaster);
+        }
+        Ok(Fit {
+            forecaster: Arc::new(fitted),
+            out_of_sample,
+        })
+    }
+}
+
+impl Spec for PerSeries {
+    fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
+        if training.series.len() == 1 {
+            return self.spec.fit(training, task);
+        }
+        self.fit_each(training, task, |alone, task| self.spec.fit(alone, task))
+    }
+
+    fn needs(&self, horizon: usize, season: Option<usize>) -> Needs {
+        self.spec.needs(horizon, season)
+    }
+
+    fn named_features(&self) -> &[String] {
+        self.spec.named_features()
+    }
+
+    fn features(&self, panel: &Panel) -> Result<Vec<usize>> {
+        self.spec.features(panel)
+    }
+}
+
+impl Forecaster for Fitted {
+    fn first_origin(&self, panel: &Panel, series: usize) -> Option<usize> {
+        let series = &panel.series[series];
+        self.by_series
+            .get(&*series.name)?
+            .first_origin(&panel.only(series), 0)
+    }
+
+    fn forecast(&self, request: &Request) -> Result<Forecasts> {
+        let alone = |origins: &[Origin]| Origin::list([origins.iter().map(|origin| origin.row)]);
+        let of_series = |own: &[Origin]| {
+            let series = &request.panel.series[own[0].series];
+            let start = request
+                .origins
+                .partition_point(|origin| origin.series < own[0].series);
+            let donors = request
+                .shuffle
+                .map(|shuffle| alone(&shuffle.donors[start..][..own.len()]));
+            let shuffle = request
+                .shuffle
+                .zip(donors.as_deref())
+                .map(|(shuffle, donors)| Shuffle { donors, ..shuffle });
+            self.by_series[&*series.name].forecast(&Request {
+                panel: &request.panel.only(series),
+                origins: &alone(own),
+                horizon: request.horizon,
+                shuffle,
+            })
+        };
+        let groups: Vec<&[Origin]> = Origin::by_series(request.origins).collect();
+        let parts: Vec<Result<Forecasts>> = groups.into_par_iter().map(of_series).collect();
+        let mut forecasts = Forecasts::default();
+        for part in parts {
+            forecasts.append(part?);
+        }
+        Ok(forecasts)
+    }
+
+    fn summary(&self) -> Summary {
+        let mut summary = Summary::new(format!(
+            "{}, one a series",
+            count(self.by_series.len(), "model")
+        ));
+        let mut intact = self
+            .by_series
+            .iter()
+            .filter(|(name, _)| !self.failures.contains_key(*name));
+        if let Some((name, forecaster)) = intact.next() {
+            let first = forecaster.summary();
+            summary.description += &format!("; that of {name}: {}", first.description);
+            summary.curve = first.curve;
+        }
+        if let Some((_, cause)) = self.failures.first() {
+            summary.warnings.push(format!(
+                "it forecasts the last value for {}, on which it failed ({cause})",
+                list(self.failures.keys(), MOST_NAMED)
+            ));
+        }
+        summary
+    }
+
+    fn store(&self, prefix: &str, tensors: &mut Tensors) -> Result<Stored> {
+        let mut by_series = IndexMap::new();
+        for (index, (name, forecaster)) in self.by_series.iter().enumerate() {
+            let stored = forecaster.store(&format!("{prefix}series.{index}."), tensors)?;
+            by_series.insert(name.clone(), stored);
+        }
+        Stored::new(
+            NAME,
+            StoredPerSeries {
+                by_series,
+                failures: self.failures.clone(),
+            },
+        )
+    }
+}
+
+pub(super) fn load(state: Value, loader: &Loader) -> Result<Arc<dyn Forecaster>> {
+    let stored: StoredPerSeries = serde_json::from_value(state)?;
+    let mut by_series = IndexMap::new();
+    for (index, (name, own)) in stored.by_series.into_iter().enumerate() {
+        by_series.insert(name, loader.nested(&format!("series.{index}."), own)?);
+    }
+    Ok(Arc::new(Fitted {
+        by_series,
+        failures: stored.failures,
+    }))
+}

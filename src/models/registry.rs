@@ -1,0 +1,90 @@
+//! The one place that lists the kinds of model.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+
+use super::contract::{Forecaster, Kind, Loader, ModelSpec, Stored};
+use super::kinds;
+use super::per_series::{self, PerSeries};
+use crate::data::{Panel, Role, Seasons};
+use crate::keys::{Document, Key, Section};
+
+pub(super) const KINDS: &[Kind] = &[
+    kinds::lstm::KIND,
+    kinds::linear::KIND,
+    kinds::combination::KIND,
+    kinds::drift::KIND,
+    kinds::mean::KIND,
+    kinds::seasonal_naive::KIND,
+    kinds::naive::KIND,
+    kinds::last_close::KIND,
+];
+
+/// The model that a config's `table` describes, without its members.
+pub(crate) fn read(name: &str, table: &Section) -> Result<ModelSpec> {
+    let choices: Vec<(&str, &Kind)> = KINDS.iter().map(|kind| (kind.name, kind)).collect();
+    let kind = table.required("kind", table.choice("kind", &choices)?)?;
+    let mut spec = (kind.read)(table)?;
+    table.finish()?;
+    if spec.is_per_series() {
+        spec = Arc::new(PerSeries {
+            spec,
+            fallback: with_defaults("naive")?.spec,
+        });
+    }
+    Ok(ModelSpec {
+        name: name.to_owned(),
+        kind,
+        keys: table.settings(),
+        spec,
+        members: Vec::new(),
+    })
+}
+
+/// A model that is named after its kind, and sets no other key.
+pub(crate) fn with_defaults(kind: &str) -> Result<ModelSpec> {
+    with_keys(kind, "")
+}
+
+fn with_keys(kind: &str, keys: &str) -> Result<ModelSpec> {
+    let document = Document::parse(kind, format!("kind = '{kind}'\n{keys}"), Path::new(""))?;
+    read(kind, &Section::root(&document))
+}
+
+/// Every key that some kind has.
+pub(crate) fn keys() -> IndexMap<String, Key> {
+    let document = Document::empty("");
+    let table = Section::root(&document);
+    for kind in KINDS {
+        // A kind that misses a key has still asked for all of them.
+        let _ = (kind.read)(&table);
+    }
+    table.asked()
+}
+
+/// The baselines that every experiment on these training rows is scored against.
+pub(crate) fn baselines(training: &Panel, seasons: Seasons) -> Result<Vec<ModelSpec>> {
+    let mut baselines = vec![with_defaults("naive")?];
+    if training.columns[0].role == Role::Open && training.with_role(Role::Close).is_some() {
+        baselines.push(with_defaults("last-close")?);
+    }
+    if let Some(season) = seasons.declared {
+        baselines.push(with_keys("seasonal-naive", &format!("season = {season}"))?);
+    }
+    Ok(baselines)
+}
+
+pub(super) fn find(name: &str) -> Result<&'static Kind> {
+    let kind = KINDS.iter().find(|kind| kind.name == name);
+    kind.with_context(|| format!("it is of the unknown kind `{name}`; upgrade lstm-forecast"))
+}
+
+pub(super) fn load(stored: Stored, loader: &Loader) -> Result<Arc<dyn Forecaster>> {
+    if stored.kind == per_series::NAME {
+        return per_series::load(stored.state, loader);
+    }
+    (find(&stored.kind)?.load)(stored.state, loader)
+}

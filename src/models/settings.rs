@@ -1,0 +1,101 @@
+//! Everything but the rows that a fit depends on.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::contract::{ModelSpec, Task};
+use crate::data::Panel;
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Settings {
+    /// [`ModelSpec::identity`]
+    pub keys: Value,
+    pub target: String,
+    pub features: Vec<String>,
+    pub horizon: usize,
+    pub season: Option<usize>,
+    pub seed: u64,
+}
+
+impl Settings {
+    pub(crate) fn new(model: &ModelSpec, panel: &Panel, task: &Task) -> Result<Self> {
+        let name = |column: usize| panel.columns[column].name().to_owned();
+        Ok(Self {
+            keys: model.identity(),
+            target: name(0),
+            features: model.features(panel)?.into_iter().map(name).collect(),
+            horizon: task.horizon,
+            season: task.seasons.declared,
+            seed: task.seed,
+        })
+    }
+
+    /// Identifies the rows of `panel` as these settings see them.
+    pub(crate) fn digest(&self, panel: &Panel) -> Result<String> {
+        Ok(panel.digest(&[vec![0], panel.positions(&self.features)?].concat()))
+    }
+
+    /// The config keys whose values differ.
+    pub(super) fn changed_keys(&self, other: &Self) -> Vec<String> {
+        let both = [&self.keys, &other.keys]
+            .into_iter()
+            .filter_map(Value::as_object);
+        let own: IndexSet<&String> = both.flat_map(|keys| keys.keys()).collect();
+        // The columns found speak for `features`, however those were spelt.
+        let own = own
+            .into_iter()
+            .filter(|&key| key != "features" && !same(&self.keys[key], &other.keys[key]));
+        let shared = [
+            (
+                "features",
+                !same(
+                    &self.features.clone().into(),
+                    &other.features.clone().into(),
+                ),
+            ),
+            (
+                "target",
+                self.target.to_lowercase() != other.target.to_lowercase(),
+            ),
+            ("horizon", self.horizon != other.horizon),
+            ("data.season", self.season != other.season),
+            ("seed", self.seed != other.seed),
+        ];
+        let shared = shared
+            .into_iter()
+            .filter(|(_, differs)| *differs)
+            .map(|(key, _)| key);
+        own.map(String::as_str)
+            .chain(shared)
+            .map(|key| format!("`{key}`"))
+            .collect()
+    }
+}
+
+/// Whether two values mean the same in a config, where `1` is `1.0`, case does not matter, and a
+/// name is a list of one.
+fn same(ours: &Value, theirs: &Value) -> bool {
+    match (ours, theirs) {
+        (Value::Number(ours), Value::Number(theirs)) => ours.as_f64() == theirs.as_f64(),
+        (Value::String(ours), Value::String(theirs)) => {
+            ours.to_lowercase() == theirs.to_lowercase()
+        }
+        (Value::Array(ours), Value::Array(theirs)) => {
+            ours.len() == theirs.len()
+                && ours
+                    .iter()
+                    .zip(theirs)
+                    .all(|(ours, theirs)| same(ours, theirs))
+        }
+        (Value::Array(list), one) | (one, Value::Array(list)) => {
+            matches!(&list[..], [only] if same(only, one))
+        }
+        (Value::Object(first), Value::Object(second)) => first
+            .keys()
+            .chain(second.keys())
+            .all(|key| same(&ours[key], &theirs[key])),
+        _ => ours == theirs,
+    }
+}

@@ -1,0 +1,5 @@
+//! A model as one safetensors file. `docs/models.md` describes the format.
+
+mod file;
+mod format;
+mod migration;

@@ -1,0 +1,58 @@
+//! How training rows are held out.
+
+use crate::data::Panel;
+use crate::forecast::Origin;
+
+/// The share of the training rows that is held out, unless a model says otherwise.
+pub(crate) const HELD_OUT_SHARE: f64 = 0.15;
+
+/// Training rows cut in two. No outcome of an early origin lies in the late rows.
+pub(crate) struct Holdout {
+    /// Each series' number of early rows.
+    cuts: Vec<usize>,
+    pub early: Vec<Origin>,
+    pub late: Vec<Origin>,
+}
+
+impl Holdout {
+    /// Holds out the last `share` of each series' usable rows, and at least one horizon, where that
+    /// leaves something to train on. `first_origin` gives a series' earliest origin.
+    pub(crate) fn new(
+        training: &Panel,
+        horizon: usize,
+        share: f64,
+        first_origin: impl Fn(usize) -> Option<usize>,
+    ) -> Self {
+        let mut cuts = Vec::new();
+        let mut early = Vec::new();
+        let mut late = Vec::new();
+        for (index, series) in training.series.iter().enumerate() {
+            let rows = series.len();
+            let first = first_origin(index).unwrap_or(rows);
+            let spare = rows.saturating_sub(first + 1 + horizon);
+            let wanted = (share * rows.saturating_sub(first) as f64).round() as usize;
+            let held = wanted.max(horizon).min(spare);
+            let cut = if share > 0.0 && held >= horizon {
+                rows - held
+            } else {
+                rows
+            };
+            cuts.push(cut);
+            early.push(first..cut.saturating_sub(horizon));
+            late.push(if cut < rows {
+                cut - 1..rows - horizon
+            } else {
+                0..0
+            });
+        }
+        Self {
+            cuts,
+            early: Origin::list(early),
+            late: Origin::list(late),
+        }
+    }
+
+    pub(crate) fn early_rows(&self, training: &Panel) -> Panel {
+        training.slice(|series| 0..self.cuts[series])
+    }
+}

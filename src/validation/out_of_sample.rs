@@ -1,0 +1,49 @@
+//! Forecasts of rows that the forecaster was not fitted to.
+
+use crate::data::Panel;
+use crate::forecast::{Forecasts, Origin};
+use crate::statistics::thin;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct OutOfSample {
+    /// Grouped by series, oldest first.
+    pub origins: Vec<Origin>,
+    pub forecasts: Forecasts,
+}
+
+impl OutOfSample {
+    pub(crate) fn horizon(&self) -> usize {
+        self.forecasts
+            .len()
+            .checked_div(self.origins.len())
+            .unwrap_or(0)
+    }
+
+    /// The point forecasts from the origin at `index`.
+    pub(crate) fn points(&self, index: usize) -> &[f64] {
+        &self.forecasts.points[index * self.horizon()..][..self.horizon()]
+    }
+
+    /// Forecast less outcome, for each step from the origin at `index` that has an outcome.
+    pub(crate) fn errors(&self, panel: &Panel, index: usize) -> impl Iterator<Item = f64> {
+        let outcomes = self.origins[index].outcomes(panel);
+        self.points(index)
+            .iter()
+            .zip(outcomes)
+            .map(|(point, outcome)| point - outcome)
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        self.origins.extend(other.origins);
+        self.forecasts.append(other.forecasts);
+    }
+}
+
+/// At most `most` of `origins`, from each series' latest.
+pub(crate) fn latest(origins: &[Origin], most: usize) -> Vec<Origin> {
+    let recent: Vec<Origin> = Origin::by_series(origins)
+        .flat_map(|own| &own[own.len().saturating_sub(most)..])
+        .copied()
+        .collect();
+    thin(&recent, most).copied().collect()
+}
