@@ -7,6 +7,7 @@ pub(crate) const CONFIG_BYTES: u64 = 1 << 20;
 pub(crate) const COLUMNS: usize = 10_000;
 pub(crate) const WINDOW: usize = 10_000;
 pub(crate) const HORIZON: usize = 2_000;
+pub(crate) const LEVELS: usize = 99;
 pub(crate) const HIDDEN: usize = 4_096;
 pub(crate) const LAYERS: usize = 16;
 pub(crate) const ENSEMBLE: usize = 100;

@@ -104,11 +104,7 @@ fn text(outlook: &Outlook) -> String {
             String::new()
         };
         let range = |[low, high]: [f64; 2]| {
-            if low.is_nan() {
-                fixed(None, 0)
-            } else {
-                format!("{} to {}", fixed(low, decimals), fixed(high, decimals))
-            }
+            format!("{} to {}", fixed(low, decimals), fixed(high, decimals))
         };
         let figures = [
             format!("{series}{}", model.name),
@@ -125,12 +121,17 @@ fn text(outlook: &Outlook) -> String {
             )
             .collect()
     };
+    let levels = table.models[0]
+        .intervals
+        .iter()
+        .map(|interval| format!("{}% interval", interval.level));
+    let header = ["model", "date", "forecast"]
+        .map(String::from)
+        .into_iter()
+        .chain(levels);
     text += &format!(
         "\n{}",
-        TextTable::new(
-            ["model", "date", "forecast", "80% interval", "95% interval"],
-            cells.clone().take(ROWS_SHOWN).map(line)
-        )
+        TextTable::new(header, cells.clone().take(ROWS_SHOWN).map(line))
     );
     if cells.count() > ROWS_SHOWN {
         text += "The rest are in forecast.csv.\n";

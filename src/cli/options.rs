@@ -32,6 +32,9 @@ pub(super) struct ExperimentArgs {
     /// Sets any config key, as in --set split.test=250 (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     set: Vec<String>,
+    /// The intervals to give, in percent [default: 80,95]
+    #[arg(long, value_name = "L1,L2,...", value_delimiter = ',')]
+    levels: Vec<f64>,
     /// Where models and results go [default: outputs/<the config's name>]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -101,6 +104,13 @@ impl ExperimentArgs {
         self.set
             .iter()
             .try_for_each(|assignment| document.assign(assignment))?;
+        if !self.levels.is_empty() {
+            document.set(
+                &["forecast", "levels"],
+                self.levels.clone().into(),
+                "--levels",
+            )?;
+        }
         if let Some(data) = &self.data {
             document.set(
                 &["data", "path"],

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::{TuneSpec, data, models};
 use crate::data::{DataSpec, Source, Split, SplitBy, TestRows, Time};
 use crate::forecast::Levels;
-use crate::keys::{Document, Section};
+use crate::keys::{Document, Section, items, real};
 use crate::limits;
 use crate::models::ModelSpec;
 
@@ -54,6 +54,7 @@ impl Config {
         })?;
         let data_table = root.child("data")?;
         let split_table = root.child("split")?;
+        let forecast_table = root.child("forecast")?;
         let backtest_table = root.child("backtest")?;
         let covariates_table = root.child("covariates")?;
         let models_table = root.child("models")?;
@@ -78,7 +79,7 @@ impl Config {
         split_table.finish()?;
         Ok(Self {
             seed: seed.unwrap_or(0),
-            levels: Levels::default(),
+            levels: levels(&forecast_table)?,
             backtest: backtest(&backtest_table)?,
             tune: TuneSpec::read(&tune_table, &models)?,
             split,
@@ -111,6 +112,9 @@ fn split(table: &Section) -> Result<Split> {
     Ok(Split {
         test,
         horizon,
+        stride: table
+            .count("stride", 1..=limits::FORECAST_ROWS)?
+            .unwrap_or(1),
         by: table.choice(
             "by",
             &[("date", SplitBy::Date), ("series", SplitBy::Series)],
@@ -138,4 +142,20 @@ fn backtest(table: &Section) -> Result<Option<BacktestSpec>> {
     let train = table.count("train", 2..=limits::FORECAST_ROWS)?;
     table.finish()?;
     Ok(table.exists().then_some(BacktestSpec { folds, train }))
+}
+
+fn levels(table: &Section) -> Result<Levels> {
+    let expected = format!(
+        "a list of up to {} percentages above 0 and below 100, such as [80, 95]",
+        limits::LEVELS
+    );
+    let levels = table.get("levels", &expected, |value| {
+        let percents = items(value)
+            .iter()
+            .map(real)
+            .collect::<Option<Vec<f64>>>()?;
+        Levels::new(percents)
+    })?;
+    table.finish()?;
+    Ok(levels.unwrap_or_default())
 }

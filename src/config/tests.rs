@@ -95,7 +95,15 @@ fn any_assignment_is_taken_or_refused_with_its_origin() {
 fn the_reference_describes_every_key() {
     let reference = include_str!("../../docs/config.md");
     let mut keys: Vec<String> = crate::models::registry::keys().into_keys().collect();
-    for table in ["", "data.", "covariates.x.", "split.", "backtest.", "tune."] {
+    for table in [
+        "",
+        "data.",
+        "covariates.x.",
+        "split.",
+        "forecast.",
+        "backtest.",
+        "tune.",
+    ] {
         // An unknown key that resembles none is answered with a list of the table's keys.
         let error = config(CONFIG, &[&format!("{table}qqqq=1")])
             .unwrap_err()

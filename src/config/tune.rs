@@ -6,7 +6,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use toml::Value;
 
-use crate::keys::{Section, real};
+use crate::keys::{Section, items, real};
 use crate::limits;
 use crate::models::{ModelSpec, registry};
 use crate::words::suggestion;
@@ -37,10 +37,7 @@ impl TuneSpec {
         let Some(Dimension::Values(lists)) = self.space.get("features") else {
             return Vec::new();
         };
-        let names = lists.iter().flat_map(|list| {
-            list.as_array()
-                .map_or(std::slice::from_ref(list), |names| names)
-        });
+        let names = lists.iter().flat_map(items);
         names.filter_map(Value::as_str).map(str::to_owned).collect()
     }
 

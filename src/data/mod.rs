@@ -22,6 +22,6 @@ pub(crate) use read::{Mark, ReadOptions, Sheet, Source, read_text};
 pub(crate) use roles::Role;
 pub(crate) use season::{SERIES_EXAMINED, Seasons, wanders};
 pub(crate) use spacing::Spacing;
-pub(crate) use split::{Fold, Split, SplitBy, TestRows, Walk};
+pub(crate) use split::{Fold, Split, SplitBy, Stride, TestRows, Walk};
 pub(crate) use table::Table;
 pub(crate) use time::{DAY, Time};

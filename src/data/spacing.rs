@@ -51,6 +51,19 @@ impl Spacing {
         }
     }
 
+    /// Where in a cycle of `season` rows a time falls, counted from a fixed start.
+    pub(crate) fn phase(self, time: Time, season: usize) -> usize {
+        let position = match self {
+            Self::Months(months) => {
+                (12 * i64::from(time.local().year()) + i64::from(time.local().month0()))
+                    / i64::from(months)
+            }
+            Self::Microseconds(DAY) if season < 7 => weekday(time) as i64,
+            Self::Steps(gap) | Self::Microseconds(gap) => time.local_ticks().div_euclid(gap),
+        };
+        position.rem_euclid(season as i64) as usize
+    }
+
     /// The lengths in rows of the calendar's cycles at this spacing, likeliest first.
     pub(super) fn cycles(self) -> Vec<usize> {
         let lengths = match self {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 
 use super::{Panel, Series, Time};
 
@@ -24,6 +25,8 @@ pub(crate) enum SplitBy {
 pub(crate) struct Split {
     pub test: TestRows,
     pub horizon: usize,
+    /// Rows from one scored origin to the next.
+    pub stride: usize,
     pub by: Option<SplitBy>,
 }
 
@@ -34,6 +37,43 @@ pub(crate) struct Fold {
     pub test: Vec<Range<usize>>,
     /// Whether it forecasts past the last rows, and has no test rows.
     pub looks_ahead: bool,
+}
+
+/// Evenly spaced rows.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Stride {
+    pub first: usize,
+    pub step: usize,
+    pub count: usize,
+}
+
+impl Stride {
+    pub(crate) const NONE: Self = Self {
+        first: 0,
+        step: 1,
+        count: 0,
+    };
+
+    /// Every `step`th of `rows`, from the first.
+    pub(crate) fn over(rows: Range<usize>, step: usize) -> Self {
+        Self {
+            first: rows.start,
+            step,
+            count: rows.len().div_ceil(step),
+        }
+    }
+
+    pub(crate) fn extended_back(self, more: usize) -> Self {
+        Self {
+            first: self.first - more * self.step,
+            count: self.count + more,
+            ..self
+        }
+    }
+
+    pub(crate) fn rows(self) -> impl Iterator<Item = usize> {
+        (0..self.count).map(move |index| self.first + index * self.step)
+    }
 }
 
 /// Which folds to cut.
@@ -201,12 +241,14 @@ impl Fold {
     }
 
     /// Each series' rows from which a whole horizon of test rows is forecast.
-    pub(crate) fn origins(&self, split: &Split) -> Vec<Range<usize>> {
+    pub(crate) fn origins(&self, split: &Split) -> Vec<Stride> {
         let of_series = |test: &Range<usize>| match test.start {
-            0 => 0..0,
-            start if self.looks_ahead => start - 1..start,
-            start if test.len() >= split.horizon => start - 1..test.end - split.horizon,
-            _ => 0..0,
+            0 => Stride::NONE,
+            start if self.looks_ahead => Stride::over(start - 1..start, split.stride),
+            start if test.len() >= split.horizon => {
+                Stride::over(start - 1..test.end - split.horizon, split.stride)
+            }
+            _ => Stride::NONE,
         };
         self.test.iter().map(of_series).collect()
     }

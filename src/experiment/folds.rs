@@ -129,7 +129,7 @@ impl Experiment<'_> {
         let split = &self.config.split;
         let origins = folds.iter().flat_map(|fold| fold.origins(split));
         let rows = origins
-            .map(|rows| rows.len() * split.horizon)
+            .map(|rows| rows.count * split.horizon)
             .sum::<usize>();
         let remedy = "lower `split.test`, `split.horizon` or `backtest.folds`";
         ensure!(

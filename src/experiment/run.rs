@@ -31,7 +31,7 @@ impl Experiment<'_> {
         let origins = fold.within_span().origins(&self.config.split);
         let made = model.out_of_sample(&panel, &origins)?;
         let (forecasts, importance) = rayon::join(
-            || model.calibrated(&panel, &made, &origins),
+            || model.calibrated(&panel, &made, &origins, &self.config.levels),
             || {
                 if fold.looks_ahead {
                     Ok(Importance::default())

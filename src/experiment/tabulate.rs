@@ -36,8 +36,8 @@ impl Experiment<'_> {
                 if !fold.looks_ahead && each.contains(&None) {
                     continue;
                 }
-                let origins = origins[number][index].clone();
-                let horizon = longest / origins.len();
+                let origins = origins[number][index];
+                let horizon = longest / origins.count;
                 let future = panel
                     .spacing
                     .future(series.times(), if fold.looks_ahead { horizon } else { 0 });
@@ -45,8 +45,9 @@ impl Experiment<'_> {
                     &series.target()[fold.training[index].clone()],
                     self.config.data.season,
                 );
-                let cells =
-                    origins.flat_map(|origin| (1..=horizon).map(move |step| (origin, step)));
+                let cells = origins
+                    .rows()
+                    .flat_map(|origin| (1..=horizon).map(move |step| (origin, step)));
                 for (at, (origin, step)) in cells.enumerate() {
                     let row = Row {
                         series: index,

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::limits;
+
 /// In percent, rising, each above 0 and below 100.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Levels(Vec<f64>);
@@ -13,6 +15,13 @@ impl Default for Levels {
 }
 
 impl Levels {
+    pub(crate) fn new(mut percents: Vec<f64>) -> Option<Self> {
+        percents.sort_by(f64::total_cmp);
+        percents.dedup();
+        let are_valid = percents.iter().all(|&level| level > 0.0 && level < 100.0);
+        (are_valid && (1..=limits::LEVELS).contains(&percents.len())).then_some(Self(percents))
+    }
+
     pub(crate) fn percents(&self) -> &[f64] {
         &self.0
     }

@@ -4,4 +4,4 @@ mod document;
 mod section;
 
 pub(crate) use document::Document;
-pub(crate) use section::{Key, Section, real, whole};
+pub(crate) use section::{Key, Section, items, real, whole};

@@ -161,12 +161,7 @@ impl<'a> Section<'a> {
             key,
             "a list of different names, such as [\"a\", \"b\"]",
             |value| {
-                let names: Vec<String> = value
-                    .as_array()
-                    .map_or(std::slice::from_ref(value), |items| items)
-                    .iter()
-                    .map(name)
-                    .collect::<Option<_>>()?;
+                let names: Vec<String> = items(value).iter().map(name).collect::<Option<_>>()?;
                 let different: std::collections::HashSet<String> =
                     names.iter().map(|name| name.to_lowercase()).collect();
                 (!names.is_empty() && different.len() == names.len()).then_some(names)
@@ -299,4 +294,11 @@ pub(crate) fn real(value: &Value) -> Option<f64> {
         .as_float()
         .or(value.as_integer().map(|number| number as f64))
         .filter(|number| number.is_finite())
+}
+
+/// A list's items. A lone value is a list of one.
+pub(crate) fn items(value: &Value) -> &[Value] {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), |items| items)
 }

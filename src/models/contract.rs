@@ -13,7 +13,7 @@ use crate::forecast::{Forecasts, Origin, Request};
 use crate::keys::Section;
 use crate::nn::{Device, LossCurve, Tensors};
 use crate::observer::{Observer, Silent};
-use crate::validation::{OutOfSample, POOL, latest};
+use crate::validation::{OutOfSample, sample_origins};
 
 /// A kind's entry in the registry.
 #[derive(Debug)]
@@ -131,6 +131,13 @@ pub(crate) struct Fit {
 }
 
 impl dyn Forecaster {
+    /// Every row that it can forecast from, but for each series' last.
+    pub(super) fn origins_with_outcomes(&self, panel: &Panel) -> Vec<Origin> {
+        Origin::list(panel.series.iter().enumerate().map(|(index, series)| {
+            self.first_origin(panel, index).unwrap_or(series.len())..series.len().saturating_sub(1)
+        }))
+    }
+
     /// Its forecasts from `origins`, whose outcomes it must not have been fitted to.
     pub(super) fn out_of_sample(
         &self,
@@ -152,7 +159,7 @@ impl Fit {
         training: &Panel,
         task: &Task,
     ) -> Result<Self> {
-        let origins = latest(held_out, POOL);
+        let origins = sample_origins(held_out, training, task.horizon, task.seasons);
         Ok(Self {
             out_of_sample: understudy.out_of_sample(training, origins, task.horizon)?,
             forecaster: Arc::new(forecaster),

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::contract::{Fit, Forecaster, Member, ModelSpec, Task};
 use super::{Model, Settings, registry};
 use crate::data::Panel;
-use crate::validation::Calibration;
+use crate::validation::{Calibration, sample_origins};
 use crate::words::first_line;
 
 /// One fit to make.
@@ -87,26 +87,33 @@ pub(crate) fn fit_all<T: Send>(
 
 fn fit(model: &ModelSpec, training: &Panel, task: &Task) -> Result<Model> {
     let fit = model.spec.fit(training, task)?;
-    let calibration = calibrate(model, &fit, training, task)?;
+    let calibration = calibrate(&fit, training, task)?;
     let settings = Settings::new(model, training, task)?;
     Model::new(model.kind, settings, fit.forecaster, calibration, training)
 }
 
-fn calibrate(model: &ModelSpec, fit: &Fit, training: &Panel, task: &Task) -> Result<Calibration> {
-    let from =
-        |fit: &Fit| Calibration::fit(training, &fit.out_of_sample, task.horizon, task.seasons);
-    if !fit.out_of_sample.origins.is_empty() || model.kind.is_baseline {
-        return Ok(from(fit));
+fn calibrate(fit: &Fit, training: &Panel, task: &Task) -> Result<Calibration> {
+    if !fit.out_of_sample.origins.is_empty() {
+        return Ok(Calibration::fit(training, &fit.out_of_sample, task.seasons));
     }
-    // With no held-out errors of its own yet, a model borrows the strongest baseline's.
+    // With no rows held out, the errors on its own training rows show a model's bias and skew. They
+    // may flatter its accuracy, so they are taken to be no smaller than the strongest baseline's.
+    let origins = sample_origins(
+        &fit.forecaster.origins_with_outcomes(training),
+        training,
+        task.horizon,
+        task.seasons,
+    );
+    let in_sample = fit
+        .forecaster
+        .out_of_sample(training, origins, task.horizon)?;
+    let mut calibration = Calibration::fit(training, &in_sample, task.seasons);
     let baselines = registry::baselines(training, task.seasons)?;
     let fits = baselines
         .iter()
         .flat_map(|baseline| baseline.spec.fit(training, task));
-    let borrowed = fits
-        .map(|fit| from(&fit))
-        .filter(|own| own.mean_score().is_finite());
-    Ok(borrowed
-        .min_by(|a, b| a.mean_score().total_cmp(&b.mean_score()))
-        .unwrap_or_else(|| from(fit)))
+    let sizes =
+        fits.map(|fit| Calibration::fit(training, &fit.out_of_sample, task.seasons).median_size());
+    calibration.widen_to(sizes.fold(f64::NAN, f64::min));
+    Ok(calibration)
 }

@@ -1,6 +1,5 @@
 //! A fitted model: its forecaster, its intervals, and a record of what it was trained on.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -9,9 +8,9 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::contract::{Forecaster, Kind, Summary};
-use crate::data::{Panel, Spacing, Time};
-use crate::forecast::{Forecasts, Origin, Request};
-use crate::validation::{Calibration, Importance, OutOfSample, POOL};
+use crate::data::{Panel, Spacing, Stride, Time};
+use crate::forecast::{Forecasts, Levels, Origin, Request};
+use crate::validation::{Calibration, Importance, OutOfSample, Prior, STORED_ORIGINS};
 use crate::words::{list, plain};
 
 #[derive(Clone, Debug)]
@@ -114,27 +113,25 @@ impl Model {
     }
 
     /// Uncalibrated forecasts from each series' `rows`. A series with too short a history gets none.
-    pub(crate) fn out_of_sample(
-        &self,
-        panel: &Panel,
-        rows: &[Range<usize>],
-    ) -> Result<OutOfSample> {
+    pub(crate) fn out_of_sample(&self, panel: &Panel, rows: &[Stride]) -> Result<OutOfSample> {
         let horizon = self.settings.horizon;
         // Origins since training are replayed, so that their outcomes update the intervals.
         let replayed =
             rows.iter()
                 .enumerate()
                 .map(|(series, rows)| match self.first_origin(panel, series) {
-                    Some(first) if first <= rows.start && !rows.is_empty() => {
-                        let unseen = self.rows_seen(panel, series).saturating_sub(1);
-                        let remembered = rows.start.saturating_sub(POOL + horizon);
-                        unseen.max(first).max(remembered).min(rows.start)..rows.end
+                    Some(first) if first <= rows.first && rows.count > 0 => {
+                        let unseen = self.rows_seen(panel, series).saturating_sub(1).max(first);
+                        let earlier = rows.first.saturating_sub(unseen) / rows.step;
+                        rows.extended_back(earlier.min(STORED_ORIGINS + horizon))
                     }
-                    _ => 0..0,
+                    _ => Stride::NONE,
                 });
-        let made = self
-            .forecaster
-            .out_of_sample(panel, Origin::list(replayed), horizon)?;
+        let made = self.forecaster.out_of_sample(
+            panel,
+            Origin::list(replayed.map(Stride::rows)),
+            horizon,
+        )?;
         ensure!(
             made.forecasts.points.iter().all(|point| point.is_finite()),
             "its forecasts are NaN or infinite\nhelp: look for extreme values in the data, or lower `learning_rate`"
@@ -142,14 +139,25 @@ impl Model {
         Ok(made)
     }
 
-    /// Each series' forecasts from its `rows`, out of `made`, with their intervals.
+    /// Each series' forecasts from its `rows`, out of `made`, with the quantiles of `levels`.
     pub(crate) fn calibrated(
         &self,
         panel: &Panel,
         made: &OutOfSample,
-        rows: &[Range<usize>],
+        rows: &[Stride],
+        levels: &Levels,
     ) -> Vec<Option<Forecasts>> {
         let horizon = self.settings.horizon;
+        let stride = rows.iter().map(|rows| rows.step).max().unwrap_or(1);
+        let in_phase = self
+            .common_phase(panel, made, stride)
+            .and_then(|phase| self.calibration.at_phase(phase));
+        let prior = Prior::new(
+            in_phase.as_ref().unwrap_or(&self.calibration),
+            horizon,
+            stride,
+            levels,
+        );
         let of_series = |series: usize| {
             let start = made
                 .origins
@@ -157,15 +165,33 @@ impl Model {
             let end = made
                 .origins
                 .partition_point(|origin| origin.series <= series);
-            let first = made.origins[start..end].first()?.row;
-            let points = made.forecasts.points[start * horizon..end * horizon].to_vec();
-            let all = self.calibration.apply(&panel.series[series], first, points);
-            Some(all.slice((rows[series].start - first) * horizon..all.len()))
+            (start < end).then(|| {
+                let own = made.forecasts.slice(start * horizon..end * horizon);
+                let all = prior.calibrate(
+                    &panel.series[series],
+                    panel.spacing,
+                    &made.origins[start..end],
+                    &own,
+                );
+                all.slice(all.len() - rows[series].count * horizon..all.len())
+            })
         };
         (0..panel.series.len())
             .into_par_iter()
             .map(of_series)
             .collect()
+    }
+
+    /// The phase of the season at which a job with this stride always runs, if it does.
+    fn common_phase(&self, panel: &Panel, made: &OutOfSample, stride: usize) -> Option<usize> {
+        let season = self.calibration.season;
+        let mut phases = Origin::by_series(&made.origins).map(|own| {
+            panel
+                .spacing
+                .phase(panel.series[own[0].series].times()[own[0].row], season)
+        });
+        let first = phases.next()?;
+        (stride.is_multiple_of(season) && phases.all(|phase| phase == first)).then_some(first)
     }
 
     /// Permutation importance at the origins of `made`, whose outcomes must be in `panel`.

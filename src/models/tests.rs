@@ -3,8 +3,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 use super::*;
 use crate::config::Config;
-use crate::data::{Column, DAY, Panel, Role, Seasons, Series, Spacing, Time};
-use crate::forecast::Forecasts;
+use crate::data::{Column, DAY, Panel, Role, Seasons, Series, Spacing, Stride, Time};
+use crate::forecast::{Forecasts, Levels};
 use crate::keys::Document;
 use crate::nn::Device;
 use crate::observer::Silent;
@@ -78,10 +78,13 @@ fn forecasts(specs: &[ModelSpec], panel: &Panel) -> Vec<Forecasts> {
         observer: &Silent,
         members: &[],
     };
-    let origins = vec![TRAINING - 1..ROWS; 2];
+    let origins = [Stride::over(TRAINING - 1..ROWS, 1); 2];
     let forecast = |model: &Model| {
         let made = model.out_of_sample(panel, &origins).unwrap();
-        model.calibrated(panel, &made, &origins).remove(0).unwrap()
+        model
+            .calibrated(panel, &made, &origins, &Levels::default())
+            .remove(0)
+            .unwrap()
     };
     fit_all(specs, &training, &task, |index, model| {
         let model = model.unwrap_or_else(|error| panic!("{}: {error:#}", specs[index].name));

@@ -1,197 +1,164 @@
-//! Conformal intervals: quantiles of past errors, each taken relative to the volatility of its time.
+//! What a model keeps to size its intervals: its held-out errors, each relative to the volatility
+//! of its time.
 
-use std::collections::VecDeque;
+use super::shape::{Shape, normal_scores};
+use super::{OutOfSample, Volatility};
+use crate::data::{Panel, Seasons};
+use crate::forecast::{Distribution, Origin};
+use crate::statistics::quantile;
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+/// The origins whose errors are kept: a dozen fall beyond each bound of a 95% interval.
+pub(crate) const STORED_ORIGINS: usize = 500;
 
-use super::OutOfSample;
-use crate::data::{Panel, Seasons, Series};
-use crate::forecast::Forecasts;
-use crate::statistics::{changes, mean, mean_absolute_change, thin};
+/// Enough for an 80% interval of their own.
+const IN_PHASE_ORIGINS: usize = 100;
 
-/// In percent.
-pub(crate) const LEVELS: [usize; 2] = [80, 95];
+/// Fewer errors of one phase say less than those of all phases together.
+const LEAST_IN_PHASE: usize = 30;
 
-/// The latest errors that a step's intervals rest on.
-pub(crate) const POOL: usize = 500;
+/// Neighbouring origins share their outcomes, so the kept ones are spread up to this far apart.
+const WIDEST_GAP: usize = 8;
 
-/// RiskMetrics' daily decay, over enough rows to hold 97% of its weight.
-const DECAY: f64 = 0.94;
-const RECENT_ROWS: usize = 60;
-
-/// Half the width of the interval at each level; `None` while there are too few errors.
-pub(crate) type Radii = [Option<f64>; LEVELS.len()];
-
-/// The usual size of the target's recent changes, over a season if it has one.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Volatility {
-    lag: usize,
-    /// The weight of recent changes; the rest is on the typical change.
-    adaptivity: f64,
-    /// Each series' mean absolute change over its latest training rows.
-    typical: IndexMap<String, f64>,
-}
-
-impl Volatility {
-    pub(crate) fn fit(training: &Panel, seasons: Seasons) -> Self {
-        let lag = seasons.found.unwrap_or(1);
-        let typical = training.series.iter().map(|series| {
-            let recent = &series.target()[series.len().saturating_sub(POOL + lag)..];
-            (
-                series.name.to_string(),
-                mean_absolute_change(recent, lag).max(0.0),
-            )
-        });
-        // A series that mostly stands still has no volatility to follow: each move would look like a storm.
-        let still = mean(
-            training
-                .series
-                .iter()
-                .flat_map(|series| changes(series.target(), lag))
-                .map(|change| f64::from(change == 0.0)),
-        );
-        Self {
-            lag,
-            adaptivity: if still > 0.5 { 0.0 } else { 0.8 },
-            typical: typical.collect(),
-        }
-    }
-
-    /// The typical change stands in for any recent rows that are missing.
-    pub(crate) fn at(&self, series: &Series, row: usize) -> f64 {
-        let known = &series.target()[..=row];
-        let mut recent = 0.0;
-        let mut weight = 1.0;
-        for (later, earlier) in known
-            .iter()
-            .rev()
-            .zip(known.iter().rev().skip(self.lag))
-            .take(RECENT_ROWS)
-        {
-            recent += weight * (1.0 - DECAY) * (later - earlier).abs();
-            weight *= DECAY;
-        }
-        let typical = self.typical.get(&*series.name).copied().unwrap_or(recent);
-        self.adaptivity * (recent + weight * typical) + (1.0 - self.adaptivity) * typical
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Calibration {
-    volatility: Volatility,
-    /// Relative errors by step, oldest first.
-    scores: Vec<Vec<f32>>,
+    pub volatility: Volatility,
+    /// The season whose phases the errors know; 1 for none.
+    pub season: usize,
+    /// Whether the scores were taken on the kind's own quantiles.
+    pub has_own_quantiles: bool,
+    /// Oldest first.
+    pub errors: Vec<OriginErrors>,
 }
 
-/// An error relative to the volatility; `None` where a series that never moved did.
-fn score(error: f64, volatility: f64) -> Option<f32> {
-    Some(if error == 0.0 {
-        0.0
-    } else {
-        (error.abs() / volatility) as f32
+#[derive(Clone, Debug)]
+pub(crate) struct OriginErrors {
+    pub phase: usize,
+    /// By step, and positive where the outcome lay above the forecast. `None` without an outcome.
+    pub scores: Vec<Option<f32>>,
+}
+
+/// The origins, out of those held out, that are worth forecasting for a calibration: a spread of
+/// recent ones, and those a whole number of seasons before the last training row, which are the
+/// ones like a job that runs once a season.
+pub(crate) fn sample_origins(
+    held_out: &[Origin],
+    training: &Panel,
+    horizon: usize,
+    seasons: Seasons,
+) -> Vec<Origin> {
+    let reach = STORED_ORIGINS * horizon.min(WIDEST_GAP);
+    let mut sample = spread_of_latest(held_out, reach, STORED_ORIGINS);
+    if let Some(season) = seasons.found.filter(|_| horizon > 1) {
+        let is_in_phase = |origin: &Origin| {
+            (training.series[origin.series].len() - 1 - origin.row).is_multiple_of(season)
+        };
+        let in_phase: Vec<Origin> = held_out.iter().copied().filter(is_in_phase).collect();
+        sample.extend(spread_of_latest(
+            &in_phase,
+            IN_PHASE_ORIGINS,
+            IN_PHASE_ORIGINS,
+        ));
+        sample.sort_unstable_by_key(|origin| (origin.series, origin.row));
+        sample.dedup();
+    }
+    sample
+}
+
+/// At most `most` out of each series' latest `reach`.
+pub(crate) fn spread_of_latest(origins: &[Origin], reach: usize, most: usize) -> Vec<Origin> {
+    let recent: Vec<Origin> = Origin::by_series(origins)
+        .flat_map(|own| &own[own.len().saturating_sub(reach)..])
+        .copied()
+        .collect();
+    unaligned_sample(recent.len(), most)
+        .map(|index| recent[index])
+        .collect()
+}
+
+/// Up to `most` indices, one from each equal stretch of `0..len`. An even stride could
+/// hit the same phase of a season, or the same step of every series, each time.
+fn unaligned_sample(len: usize, most: usize) -> impl Iterator<Item = usize> {
+    const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
+    let kept = len.min(most);
+    (0..kept).map(move |index| {
+        let start = index * len / kept;
+        let width = (index + 1) * len / kept - start;
+        start + ((index as f64 * GOLDEN_RATIO).fract() * width as f64) as usize
     })
-    .filter(|score| score.is_finite())
 }
 
 impl Calibration {
-    pub(crate) fn fit(
-        training: &Panel,
-        held_out: &OutOfSample,
-        horizon: usize,
-        seasons: Seasons,
-    ) -> Self {
+    pub(crate) fn fit(training: &Panel, held_out: &OutOfSample, seasons: Seasons) -> Self {
         let volatility = Volatility::fit(training, seasons);
-        let mut scores = vec![Vec::new(); horizon];
-        for &index in thin(&Vec::from_iter(0..held_out.origins.len()), POOL) {
+        let season = volatility.lag;
+        let own_scores = normal_scores(&held_out.forecasts.probabilities);
+        let horizon = held_out.horizon();
+        let errors_at = |index: usize| {
             let origin = held_out.origins[index];
-            let forecasts = held_out.points(index);
             let series = &training.series[origin.series];
             let unit = volatility.at(series, origin.row);
-            let outcomes = &series.target()[origin.row + 1..];
-            for ((scores, forecast), outcome) in scores.iter_mut().zip(forecasts).zip(outcomes) {
-                scores.extend(score(forecast - outcome, unit));
+            let floor = if volatility.character(series, origin.row).is_never_negative {
+                0.0
+            } else {
+                f64::NEG_INFINITY
+            };
+            let score = |step: usize| {
+                let forecast = held_out.forecasts.get(index * horizon + step);
+                let floored = Distribution {
+                    point: forecast.point.max(floor),
+                    ..forecast
+                };
+                Shape::of(floored, &own_scores, unit).score(*origin.outcomes(training).get(step)?)
+            };
+            OriginErrors {
+                phase: training.spacing.phase(series.times()[origin.row], season),
+                scores: (0..horizon).map(score).collect(),
             }
-        }
-        Self { volatility, scores }
-    }
-
-    pub(crate) fn apply(&self, series: &Series, first: usize, points: Vec<f64>) -> Forecasts {
-        let radii = self.radii(series, first, &points);
-        let bounds = |(point, radii): (&f64, Radii)| {
-            let [narrow, wide] = radii.map(|radius| radius.unwrap_or(f64::NAN));
-            [point - wide, point - narrow, point + narrow, point + wide]
         };
-        Forecasts {
-            quantiles: points.iter().zip(radii).flat_map(bounds).collect(),
-            probabilities: crate::forecast::Levels::default().probabilities(),
-            points,
-        }
-    }
-
-    pub(crate) fn mean_score(&self) -> f64 {
-        mean(self.scores.iter().flatten().copied().map(f64::from))
-    }
-
-    /// Radii `[origin, step]` for `forecasts` made from consecutive rows, starting at `first`.
-    /// Each origin's rest on the stored errors and on those whose outcome it already knows.
-    pub(crate) fn radii(&self, series: &Series, first: usize, forecasts: &[f64]) -> Vec<Radii> {
-        let horizon = self.scores.len();
-        let units: Vec<f64> = (0..forecasts.len() / horizon)
-            .map(|index| self.volatility.at(series, first + index))
+        let errors = unaligned_sample(held_out.origins.len(), STORED_ORIGINS + IN_PHASE_ORIGINS)
+            .map(errors_at)
             .collect();
-        let mut radii = vec![Radii::default(); forecasts.len()];
-        for (step, stored) in self.scores.iter().enumerate() {
-            let mut pool = Pool::new(stored);
-            for (index, unit) in units.iter().enumerate() {
-                if let Some(made) = index.checked_sub(step + 1)
-                    && let Some(score) = score(
-                        forecasts[made * horizon + step] - series.target()[first + index],
-                        units[made],
-                    )
-                {
-                    pool.push(score);
-                }
-                radii[index * horizon + step] =
-                    LEVELS.map(|level| pool.quantile(level).map(|score| f64::from(score) * unit));
-            }
-        }
-        radii
-    }
-}
-
-/// The latest [`POOL`] scores, by age and by size.
-struct Pool {
-    by_age: VecDeque<f32>,
-    sorted: Vec<f32>,
-}
-
-impl Pool {
-    fn new(scores: &[f32]) -> Self {
-        let mut sorted = scores.to_vec();
-        sorted.sort_unstable_by(f32::total_cmp);
         Self {
-            by_age: scores.iter().copied().collect(),
-            sorted,
+            has_own_quantiles: !own_scores.is_empty(),
+            errors,
+            season,
+            volatility,
         }
     }
 
-    fn push(&mut self, score: f32) {
-        if self.by_age.len() >= POOL
-            && let Some(oldest) = self.by_age.pop_front()
-        {
-            self.sorted
-                .remove(self.sorted.partition_point(|&other| other < oldest));
-        }
-        self.by_age.push_back(score);
-        self.sorted
-            .insert(self.sorted.partition_point(|&other| other < score), score);
+    /// The errors from origins at one phase of the season alone, if there are enough of them.
+    pub(crate) fn at_phase(&self, phase: usize) -> Option<Self> {
+        let errors: Vec<_> = self
+            .errors
+            .iter()
+            .filter(|errors| errors.phase == phase)
+            .cloned()
+            .collect();
+        (errors.len() >= LEAST_IN_PHASE).then(|| Self {
+            errors,
+            volatility: self.volatility.clone(),
+            ..*self
+        })
     }
 
-    /// The conformal quantile, which needs 4 scores at 80% and 19 at 95%.
-    fn quantile(&self, level: usize) -> Option<f32> {
-        self.sorted
-            .get(((self.sorted.len() + 1) * level).div_ceil(100) - 1)
-            .copied()
+    /// NaN without scores.
+    pub(crate) fn median_size(&self) -> f64 {
+        let scores = self
+            .errors
+            .iter()
+            .flat_map(|errors| errors.scores.iter().flatten());
+        quantile(scores.map(|score| f64::from(score.abs())).collect(), 0.5)
+    }
+
+    /// Stretches the scores so that their median size is at least `size`.
+    pub(crate) fn widen_to(&mut self, size: f64) {
+        let factor = (size / self.median_size()) as f32;
+        if factor > 1.0 && factor.is_finite() {
+            let scores = self
+                .errors
+                .iter_mut()
+                .flat_map(|errors| errors.scores.iter_mut().flatten());
+            scores.for_each(|score| *score *= factor);
+        }
     }
 }

@@ -11,7 +11,10 @@ pub(crate) struct Holdout {
     /// Each series' number of early rows.
     cuts: Vec<usize>,
     pub early: Vec<Origin>,
+    /// Their whole horizon lies in the late rows.
     pub late: Vec<Origin>,
+    /// The late origins, and those after them that still have an outcome.
+    pub tried: Vec<Origin>,
 }
 
 impl Holdout {
@@ -26,6 +29,7 @@ impl Holdout {
         let mut cuts = Vec::new();
         let mut early = Vec::new();
         let mut late = Vec::new();
+        let mut tried = Vec::new();
         for (index, series) in training.series.iter().enumerate() {
             let rows = series.len();
             let first = first_origin(index).unwrap_or(rows);
@@ -44,11 +48,13 @@ impl Holdout {
             } else {
                 0..0
             });
+            tried.push(if cut < rows { cut - 1..rows - 1 } else { 0..0 });
         }
         Self {
             cuts,
             early: Origin::list(early),
             late: Origin::list(late),
+            tried: Origin::list(tried),
         }
     }
 

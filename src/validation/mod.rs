@@ -5,10 +5,22 @@ mod calibration;
 mod holdout;
 mod importance;
 mod out_of_sample;
+mod phases;
+mod pool;
+mod prior;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod tracker;
+mod volatility;
 mod weights;
 
-pub(crate) use calibration::{Calibration, POOL, Volatility};
+pub(crate) use calibration::{
+    Calibration, OriginErrors, STORED_ORIGINS, sample_origins, spread_of_latest,
+};
 pub(crate) use holdout::{HELD_OUT_SHARE, Holdout};
 pub(crate) use importance::Importance;
-pub(crate) use out_of_sample::{OutOfSample, latest};
+pub(crate) use out_of_sample::OutOfSample;
+pub(crate) use prior::Prior;
+pub(crate) use volatility::{Character, Volatility};
 pub(crate) use weights::{Weighing, weigh};

@@ -2,7 +2,6 @@
 
 use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin};
-use crate::statistics::thin;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct OutOfSample {
@@ -37,13 +36,4 @@ impl OutOfSample {
         self.origins.extend(other.origins);
         self.forecasts.append(other.forecasts);
     }
-}
-
-/// At most `most` of `origins`, from each series' latest.
-pub(crate) fn latest(origins: &[Origin], most: usize) -> Vec<Origin> {
-    let recent: Vec<Origin> = Origin::by_series(origins)
-        .flat_map(|own| &own[own.len().saturating_sub(most)..])
-        .copied()
-        .collect();
-    thin(&recent, most).copied().collect()
 }

@@ -107,3 +107,17 @@ fn another_data_file_gets_its_own_output_folder() {
         sandbox.path("outputs/my-other/models").exists() && !sandbox.path("outputs/my").exists()
     );
 }
+
+#[test]
+fn a_combination_outlives_a_member_and_names_it() {
+    let sandbox = Sandbox::with_prices();
+    let options = "--set models.lstm.learning_rate=1e30 --set models.both={kind='combination',members=['lstm','linear']}";
+    let output = sandbox.output(&format!("train --evaluate -c my.toml {options}"), 1);
+    assert_holds(&output.stderr, &["leaves out its member `lstm`"]);
+    assert_holds(
+        &sandbox.text("outputs/my/report.html"),
+        &["leaves out its member `lstm`"],
+    );
+    let column = |name| sandbox.column("outputs/my/predictions.csv", name);
+    assert_eq!(column("both"), column("linear"));
+}

@@ -92,7 +92,8 @@ fn results_keep_their_bytes_whatever_the_threads_or_the_order_of_the_models() {
 fn stale_models_are_named_and_left_out_but_appended_rows_are_fine() {
     let sandbox = Sandbox::with_prices();
     sandbox.run("train -c my.toml");
-    let (stdout, stderr) = sandbox.output("evaluate -c my.toml --set models.lstm.hidden=9", 1);
+    let Printed { stdout, stderr } =
+        sandbox.output("evaluate -c my.toml --set models.lstm.hidden=9", 1);
     assert_holds(&stderr, &["model `lstm`", "`hidden` changed"]);
     assert!(stdout.contains("linear") && !stdout.contains("lstm"));
     assert_eq!(
@@ -185,7 +186,7 @@ fn a_covariate_that_leads_the_target_wins_and_is_named_as_the_input_that_mattere
     );
     sandbox.write("leader.csv", leader.trim_end().rsplit_once('\n').unwrap().0);
     assert_holds(
-        &sandbox.output("forecast -c my.toml", 0).1,
+        &sandbox.output("forecast -c my.toml", 0).stderr,
         &["covariate `leader` ends on"],
     );
     let delayed = sandbox.json("train --evaluate -c my.toml --set covariates.leader.delay=1d");
@@ -235,47 +236,6 @@ fn init_finds_a_season_and_its_config_beats_both_baselines() {
 }
 
 #[test]
-fn intervals_cover_their_level() {
-    let sandbox = Sandbox::with_prices();
-    sandbox.write("prices.csv", prices(5, 2_500));
-    let result = sandbox
-        .json("train --evaluate -c my.toml --set split.test=1500 --set split.horizon=2 --set models.lstm.validation=0");
-    for model in result["models"].as_object().unwrap().values() {
-        assert_close(
-            &model["intervals"],
-            &json!({ "80": { "coverage": 0.8 }, "95": { "coverage": 0.95 } }),
-            0.03,
-        );
-    }
-}
-
-#[test]
-fn a_series_that_mostly_stands_still_gets_intervals_the_size_of_its_moves() {
-    let sandbox = Sandbox::empty();
-    let rate = |day: usize| {
-        format!(
-            "{day},{}\n",
-            0.25 * (day / 15 - usize::from(day % 200 > 100) * (day % 100) / 15) as f64
-        )
-    };
-    sandbox.write(
-        "rate.csv",
-        "step,y\n".to_owned() + &(0..497).map(rate).collect::<String>(),
-    );
-    sandbox.write(
-        "my.toml",
-        "data = { path = 'rate.csv', target = 'y' }\nmodels.drift.kind = 'drift'",
-    );
-    sandbox.run("train --final -c my.toml");
-    let forecast = &sandbox.json("forecast -c my.toml")["forecasts"][0];
-    assert_close(
-        &(number(&forecast["naive-hi-95"]) - number(&forecast["naive"])).into(),
-        &json!(0.25),
-        1e-6,
-    );
-}
-
-#[test]
 fn the_default_lstm_claims_no_skill_on_random_walks() {
     let sandbox = Sandbox::empty();
     sandbox.write(
@@ -284,40 +244,46 @@ fn the_default_lstm_claims_no_skill_on_random_walks() {
     );
     let claims = (0..40).filter(|&seed| {
         sandbox.write("prices.csv", prices(seed, 500));
-        sandbox
-            .run("train --evaluate -c my.toml")
-            .contains("lstm beats")
+        sandbox.json("train --evaluate -c my.toml")["models"]["lstm"]["against"]["naive"]["outcome"]
+            == "beats"
     });
     assert!(claims.count() <= 2);
 }
 
-/// Every later release must read these files, and forecast the same from them.
+/// Every later release must read these files, and give the same points from them.
 #[test]
 fn models_of_format_version_1_give_their_recorded_forecasts() {
-    let sandbox = Sandbox::empty();
-    let folder = format!("{REPOSITORY}/tests/fixtures/format_1");
-    let read = |name: &str| std::fs::read(format!("{folder}/{name}")).unwrap();
-    let models = [
-        "combination",
-        "relative",
-        "seasonal",
-        "article",
-        "linear",
-        "drift",
-        "mean",
-    ]
-    .map(|name| format!("models/{name}.safetensors"));
-    models
-        .iter()
-        .map(String::as_str)
-        .chain(["my.toml", "prices.csv"])
-        .for_each(|name| sandbox.write(name, read(name)));
-    let expected = serde_json::from_slice(&read("forecasts.json")).unwrap();
-    assert_close(
-        &sandbox.json("forecast -c my.toml -o .")["forecasts"],
-        &expected,
-        1e-6,
-    );
+    for folder in ["format_1", "format_1/panel"] {
+        let sandbox = Sandbox::empty();
+        for inner in ["", "models/"] {
+            let entries =
+                std::fs::read_dir(format!("{REPOSITORY}/tests/fixtures/{folder}/{inner}")).unwrap();
+            for path in entries
+                .map(|entry| entry.unwrap().path())
+                .filter(|path| path.is_file())
+            {
+                sandbox.write(
+                    &format!("{inner}{}", path.file_name().unwrap().display()),
+                    std::fs::read(&path).unwrap(),
+                );
+            }
+        }
+        let mut expected: Vec<serde_json::Map<_, _>> =
+            serde_json::from_str(&sandbox.text("forecasts.json")).unwrap();
+        for row in &mut expected {
+            row.retain(|key, _| !key.contains("-lo-") && !key.contains("-hi-"));
+        }
+        let forecasts = &sandbox.json("forecast -c my.toml -o .")["forecasts"];
+        assert_close(forecasts, &json!(expected), 1e-6);
+        assert!(
+            forecasts[1]
+                .as_object()
+                .unwrap()
+                .values()
+                .all(|figure| !figure.is_null())
+        );
+        sandbox.run("evaluate -c my.toml -o .");
+    }
 }
 
 #[test]

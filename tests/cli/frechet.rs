@@ -59,7 +59,9 @@ fn a_diagonal_that_would_turn_negative_is_floored_and_said() {
     );
     sandbox.write("far.csv", "x\n-3\n6\n");
     assert_holds(
-        &sandbox.output(&format!("{MATRIX} --predict far.csv"), 0).1,
+        &sandbox
+            .output(&format!("{MATRIX} --predict far.csv"), 0)
+            .stderr,
         &["floored"],
     );
     assert_close(

@@ -4,6 +4,7 @@ mod bad_input;
 mod experiments;
 mod faults;
 mod frechet;
+mod intervals;
 mod jobs;
 mod panels;
 mod reading;

@@ -36,7 +36,7 @@ fn a_dated_panel_is_cut_at_one_date_and_a_short_series_is_named() {
     sandbox.fails("train -c my.toml", &["data.series"]);
     let options = "-c my.toml --set data.series=ticker";
     assert_holds(
-        &sandbox.output(&format!("train {options}"), 0).1,
+        &sandbox.output(&format!("train {options}"), 0).stderr,
         &["left out 1 series", "short"],
     );
     let result = sandbox.json(&format!("evaluate {options}"));

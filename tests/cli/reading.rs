@@ -187,7 +187,7 @@ fn zero_and_copied_opens_are_warned_of_and_gaps_are_filled_from_the_past() {
     lines[290] = format!("{},0", lines[290].rsplit_once(',').unwrap().0);
     sandbox.write("prices.csv", lines.join("\n"));
     assert_holds(
-        &sandbox.output("train --evaluate -c my.toml", 0).1,
+        &sandbox.output("train --evaluate -c my.toml", 0).stderr,
         &["`Close` is missing on 1 row"],
     );
     assert_eq!(

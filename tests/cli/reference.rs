@@ -69,6 +69,12 @@ fn baselines_match_scikit_learn_and_dieboldmariano() {
 #[ignore = "needs the reference folder"]
 fn the_articles_recipe_reaches_its_figures() {
     let result = sandbox_with(&["data/nikkei_225.csv"]).json("train --evaluate --set seed=1");
+    for model in ["lstm-open", "lstm-ohlc"] {
+        assert!(
+            number(&result["models"][model]["intervals"]["80"]["coverage"]) >= 0.7,
+            "{model}"
+        );
+    }
     let outcome = |model: &str| &result["models"][model]["against"]["naive"]["outcome"];
     assert!(
         mae(&result, "lstm-open") <= 316.0 && outcome("lstm-open") != "beats",

@@ -28,6 +28,11 @@ kind = "linear"
 
 pub(crate) struct Sandbox(tempfile::TempDir);
 
+pub(crate) struct Printed {
+    pub stdout: String,
+    pub stderr: String,
+}
+
 impl Sandbox {
     pub(crate) fn empty() -> Self {
         Self(tempfile::tempdir().unwrap())
@@ -39,6 +44,26 @@ impl Sandbox {
         sandbox.write("prices.csv", prices(0, 300));
         sandbox.write("my.toml", CONFIG);
         sandbox
+    }
+
+    /// With `data` as `y.csv`, and a `my.toml` that forecasts its `y` and goes on with `rest`.
+    pub(crate) fn with_series(data: impl AsRef<[u8]>, rest: &str) -> Self {
+        let sandbox = Self::empty();
+        sandbox.write("y.csv", data);
+        sandbox.write(
+            "my.toml",
+            format!("data.path = 'y.csv'\ndata.target = 'y'\n{rest}"),
+        );
+        sandbox
+    }
+
+    /// Fits `my.toml` on all rows, and returns its forecasts.
+    pub(crate) fn forecasts(&self) -> Vec<Value> {
+        self.run("train --final -c my.toml");
+        self.json("forecast -c my.toml")["forecasts"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -82,7 +107,7 @@ impl Sandbox {
         command
     }
 
-    pub(crate) fn output(&self, arguments: &str, status: i32) -> (String, String) {
+    pub(crate) fn output(&self, arguments: &str, status: i32) -> Printed {
         let Output {
             status: actual,
             stdout,
@@ -91,11 +116,11 @@ impl Sandbox {
         let stdout = String::from_utf8(stdout).unwrap();
         let stderr = String::from_utf8(stderr).unwrap();
         assert_eq!(actual.code(), Some(status), "{arguments}\n{stdout}{stderr}");
-        (stdout, stderr)
+        Printed { stdout, stderr }
     }
 
     pub(crate) fn run(&self, arguments: &str) -> String {
-        self.output(arguments, 0).0
+        self.output(arguments, 0).stdout
     }
 
     pub(crate) fn json(&self, arguments: &str) -> Value {
@@ -104,7 +129,7 @@ impl Sandbox {
 
     /// Expects exit status 1, and a message that holds each of `parts`.
     pub(crate) fn fails(&self, arguments: &str, parts: &[&str]) {
-        assert_holds(&self.output(arguments, 1).1, parts);
+        assert_holds(&self.output(arguments, 1).stderr, parts);
     }
 }
 
@@ -166,4 +191,21 @@ pub(crate) fn prices(seed: u64, rows: usize) -> String {
         writeln!(text, "{date},{open:.2},{close:.2}").unwrap();
     }
     text
+}
+
+/// A day of a calendar that starts on Monday, 3 January 2022.
+pub(crate) fn day(number: usize) -> NaiveDate {
+    NaiveDate::from_ymd_opt(2022, 1, 3).unwrap() + chrono::Days::new(number as u64)
+}
+
+/// A shop's sales, from Monday.
+pub(crate) const WEEK: [f64; 7] = [100.0, 100.0, 110.0, 120.0, 160.0, 220.0, 50.0];
+
+/// A file of `date,y`, with a row for each day that has a value.
+pub(crate) fn daily<V: Into<Option<f64>>>(
+    days: usize,
+    mut value: impl FnMut(usize) -> V,
+) -> String {
+    let row = |number| Some(format!("{},{}\n", day(number), value(number).into()?));
+    "date,y\n".to_owned() + &(0..days).filter_map(row).collect::<String>()
 }

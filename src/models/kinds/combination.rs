@@ -15,7 +15,7 @@ use crate::models::contract::{
     Fit, Forecaster, Kind, Loader, Member, Needs, Spec, Stored, Summary, Task,
 };
 use crate::nn::Tensors;
-use crate::validation::{Holdout, Volatility, Weighing, latest, weigh};
+use crate::validation::{Holdout, Volatility, Weighing, spread_of_latest, weigh};
 use crate::words::first_line;
 
 pub(crate) const KIND: Kind = Kind {
@@ -147,7 +147,7 @@ fn compare(
     task: &Task,
 ) -> Result<Weighing> {
     let understudies = candidates.iter().map(|candidate| &candidate.understudy);
-    let mut origins = latest(held_out, MOST_ORIGINS);
+    let mut origins = spread_of_latest(held_out, MOST_ORIGINS, MOST_ORIGINS);
     origins.retain(|origin| {
         latest_start(understudies.clone(), training, origin.series)
             .is_some_and(|first| first <= origin.row)

@@ -68,7 +68,7 @@ impl Spec for LinearSpec {
             })
         };
         let linear = solved(Ridge::new(&cutter, &all))?;
-        Fit::new(linear, &solved(early)?, &holdout.late, training, task)
+        Fit::new(linear, &solved(early)?, &holdout.tried, training, task)
     }
 
     fn needs(&self, horizon: usize, _: Option<usize>) -> Needs {

@@ -14,10 +14,8 @@ pub(super) fn fixed(
     training: &Panel,
     task: &Task,
 ) -> Result<Fit> {
-    let all = Holdout::new(training, task.horizon, 0.0, |series| {
-        rule.first_origin(training, series)
-    });
-    Fit::new(rule.clone(), &rule, &all.early, training, task)
+    let all = <dyn Forecaster>::origins_with_outcomes(&rule, training);
+    Fit::new(rule.clone(), &rule, &all, training, task)
 }
 
 /// A rule that takes figures from its rows is tried with those of the early ones.
@@ -31,7 +29,7 @@ pub(super) fn estimated<F: Forecaster + 'static>(
         rule.first_origin(training, series)
     });
     let understudy = estimate(&holdout.early_rows(training));
-    Fit::new(rule, &understudy, &holdout.late, training, task)
+    Fit::new(rule, &understudy, &holdout.tried, training, task)
 }
 
 /// A figure of each series that has rows.

@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::calibration::StoredCalibration;
 use crate::data::{Spacing, Time};
 use crate::models::contract::{Loader, Stored};
 use crate::models::{Model, Settings, registry};
 use crate::nn::Tensors;
-use crate::validation::Calibration;
 
 pub(super) const FORMAT_VERSION: u32 = 2;
 
@@ -21,7 +21,7 @@ pub(super) struct StoredModel {
     spacing: StoredSpacing,
     trained_until: IndexMap<String, Time>,
     data_digest: String,
-    calibration: Calibration,
+    calibration: StoredCalibration,
     forecaster: Stored,
 }
 
@@ -63,7 +63,7 @@ impl StoredModel {
             },
             trained_until: model.trained_until.clone(),
             data_digest: model.data_digest.clone(),
-            calibration: model.calibration.clone(),
+            calibration: StoredCalibration::of(&model.calibration),
             forecaster: model.forecaster.store("", tensors)?,
         })
     }
@@ -91,7 +91,7 @@ impl StoredModel {
             },
             trained_until: self.trained_until,
             data_digest: self.data_digest,
-            calibration: self.calibration,
+            calibration: self.calibration.restore(),
             forecaster: registry::load(self.forecaster, &loader)?,
         })
     }

@@ -1,9 +1,11 @@
 //! Reads the metadata of earlier formats. The tensors have kept their names.
 
 use anyhow::{Context, Result, bail};
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::calibration::{StoredCalibration, StoredCharacter, StoredErrors};
 use super::format::StoredModel;
 
 #[derive(Deserialize)]
@@ -12,7 +14,7 @@ pub(super) struct Format1 {
     spacing: Value,
     trained_until: Value,
     data_digest: String,
-    calibration: Value,
+    calibration: Format1Calibration,
     predictor: Value,
 }
 
@@ -26,6 +28,20 @@ struct Format1Settings {
     seed: u64,
     #[serde(flatten)]
     spec: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Format1Calibration {
+    volatility: Format1Volatility,
+    /// The sizes of the errors, by step.
+    scores: Vec<Vec<f32>>,
+}
+
+#[derive(Deserialize)]
+struct Format1Volatility {
+    lag: usize,
+    adaptivity: f64,
+    typical: IndexMap<String, f64>,
 }
 
 pub(super) fn from_format_1(model: Format1) -> Result<StoredModel> {
@@ -43,9 +59,41 @@ pub(super) fn from_format_1(model: Format1) -> Result<StoredModel> {
         "spacing": model.spacing,
         "trained_until": model.trained_until,
         "data_digest": model.data_digest,
-        "calibration": model.calibration,
+        "calibration": calibration(model.calibration),
         "forecaster": forecaster(&model.predictor)?,
     }))?)
+}
+
+/// Format 1 kept no signs, so each error counts once in each direction. It had no floor at zero
+/// either, and its points must not change.
+fn calibration(Format1Calibration { volatility, scores }: Format1Calibration) -> StoredCalibration {
+    let character = |typical| StoredCharacter {
+        typical,
+        proportional: false,
+        still: volatility.adaptivity == 0.0,
+        never_negative: false,
+    };
+    let origins = scores.iter().map(Vec::len).max().unwrap_or(0);
+    let signed = |index: usize, sign: f32| StoredErrors {
+        phase: 0,
+        scores: scores
+            .iter()
+            .map(|sizes| Some(sign * sizes.get(index)?))
+            .collect(),
+    };
+    StoredCalibration {
+        lag: volatility.lag,
+        season: 1,
+        own_quantiles: false,
+        series: volatility
+            .typical
+            .iter()
+            .map(|(name, &typical)| (name.clone(), character(typical)))
+            .collect(),
+        errors: (0..origins)
+            .flat_map(|index| [signed(index, 1.0), signed(index, -1.0)])
+            .collect(),
+    }
 }
 
 /// Format 1 listed every key, set or not, and spelt a batch size otherwise than a config does.

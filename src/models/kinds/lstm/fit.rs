@@ -95,7 +95,7 @@ impl Spec for LstmSpec {
                 .networks;
             lstm.refit_epochs = Some(recipe.epochs);
         }
-        Fit::new(lstm, &understudy, &holdout.late, training, task)
+        Fit::new(lstm, &understudy, &holdout.tried, training, task)
     }
 
     fn needs(&self, horizon: usize, _: Option<usize>) -> Needs {
