@@ -75,3 +75,20 @@ pub(crate) fn first_line(error: &anyhow::Error) -> String {
     let text = format!("{error:#}");
     text.lines().next().unwrap_or_default().to_owned()
 }
+
+/// The places of the labels that `name` means: those spelt just so; else those that differ only in
+/// case and punctuation; else those whose place is an `alias` of it.
+pub(crate) fn matching<S: AsRef<str>>(
+    name: &str,
+    labels: &[S],
+    alias: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let bare = plain(name);
+    let is_exact = |at: usize| labels[at].as_ref() == name;
+    let is_alike = |at: usize| plain(labels[at].as_ref()) == bare;
+    let tests: [&dyn Fn(usize) -> bool; 3] = [&is_exact, &is_alike, &alias];
+    let mut found = tests
+        .into_iter()
+        .map(|test| (0..labels.len()).filter(|&at| test(at)).collect::<Vec<_>>());
+    found.find(|places| !places.is_empty()).unwrap_or_default()
+}

@@ -157,6 +157,8 @@ pub(super) struct TestArgs {
 enum LossArg {
     Squared,
     Absolute,
+    /// Of the point and the bounds
+    Pinball,
 }
 
 impl TestArgs {
@@ -164,6 +166,7 @@ impl TestArgs {
         let loss = match self.loss {
             LossArg::Squared => TestLoss::Squared,
             LossArg::Absolute => TestLoss::Absolute,
+            LossArg::Pinball => TestLoss::Pinball,
         };
         TestOptions {
             loss,

@@ -9,7 +9,7 @@ use crate::digest::Digest;
 use crate::forecast::{ForecastTable, Interval, ModelColumn, Row};
 use crate::observer::Observer;
 use crate::report::{Evaluation, Provenance};
-use crate::scoring::{Scores, TestOptions, mase_scale};
+use crate::scoring::{Scores, TestLoss, TestOptions, mase_scale};
 use crate::words::{count, plain};
 
 /// Our baselines' names and statsforecast's, without case or punctuation.
@@ -55,7 +55,9 @@ pub(crate) fn score(
             let unknown = table.rows.iter_mut().zip(&table.models[naive].values).filter(|(row, _)| row.last.is_nan());
             unknown.for_each(|(row, &value)| row.last = value);
         }
-        None if table.rows.iter().any(|row| row.last.is_finite()) => {
+        // A bare point has no quantiles, and would be a straw man.
+None if options.loss == TestLoss::Pinball => observer.warn("the file has no intervals of naive, so there is none to compare with under --loss pinball"),
+None if table.rows.iter().any(|row| row.last.is_finite()) => {
             let values = table.rows.iter().map(|row| row.last).collect();
             table.models.push(ModelColumn { name: "naive".into(), is_baseline: true, values, intervals: Vec::new() });
         }

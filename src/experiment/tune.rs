@@ -293,7 +293,7 @@ impl Experiment<'_> {
         };
         let table = self.tabulate(std::slice::from_ref(fold), &[entry]);
         ensure!(!table.rows.is_empty(), "no series is long enough for it");
-        let metrics = Metrics::of(&table, 0, &Vec::from_iter(0..table.rows.len()));
+        let metrics = Metrics::overall(&table, 0);
         Ok(metrics.mase.unwrap_or(metrics.mae))
     }
 

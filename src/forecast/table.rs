@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Distribution, Levels};
 use crate::data::Time;
+use crate::statistics::mean;
 use crate::words::plain;
 
 #[derive(Clone, Debug)]
@@ -137,14 +138,46 @@ impl ForecastTable {
             .position(|model| plain(&model.name) == "naive")
     }
 
-    /// Row numbers by `key`, in order of the key.
-    pub(crate) fn group_by<K: Ord>(&self, key: impl Fn(&Row) -> K) -> Vec<(K, Vec<usize>)> {
+    /// Row numbers by `key`.
+    pub(crate) fn group_by<K: Ord>(&self, key: impl Fn(&Row) -> K) -> BTreeMap<K, Vec<usize>> {
         let mut groups = BTreeMap::<K, Vec<usize>>::new();
         self.rows
             .iter()
             .enumerate()
             .for_each(|(index, row)| groups.entry(key(row)).or_default().push(index));
-        groups.into_iter().collect()
+        groups
+    }
+
+    /// The levels at which every model has an interval.
+    pub(crate) fn common_levels(&self) -> Vec<f64> {
+        let levels = self.models[0]
+            .intervals
+            .iter()
+            .map(|interval| interval.level);
+        let has =
+            |model: &ModelColumn, level: f64| model.intervals.iter().any(|own| own.level == level);
+        levels
+            .filter(|&level| self.models.iter().all(|model| has(model, level)))
+            .collect()
+    }
+
+    /// The mean pinball loss of the point, as the median, and of the bounds at `levels`.
+    pub(crate) fn pinball(&self, model: usize, row: usize, levels: &[f64]) -> f64 {
+        let model = &self.models[model];
+        let loss = |quantile: f64, probability: f64| {
+            let miss = self.rows[row].actual - quantile;
+            miss * (probability - f64::from(miss < 0.0))
+        };
+        let intervals = model
+            .intervals
+            .iter()
+            .filter(|interval| levels.contains(&interval.level));
+        let bounds = intervals.flat_map(|interval| {
+            let [low, high] = interval.bounds[row];
+            let tail = (100.0 - interval.level) / 200.0;
+            [loss(low, tail), loss(high, 1.0 - tail)]
+        });
+        mean(bounds.chain([loss(model.values[row], 0.5)]))
     }
 
     pub(crate) fn error(&self, model: usize, row: usize) -> f64 {

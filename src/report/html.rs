@@ -42,16 +42,17 @@ pub(super) fn page(evaluation: &Evaluation, plots: &Plots) -> String {
                 h1 { "Forecasts of " (scores.target) }
                 p.muted { (tables::scope(scores)) }
                 h2 { "Verdict" }
+                @if let Some(ranking) = &scores.ranking { p { b { (ranking) } } }
                 @for model in scores.models.values().filter(|model| !model.verdict.is_empty()) {
                     p.verdict.wins[model.against.values().all(|result| result.outcome == Outcome::Beats)] { (model.verdict.join(" ")) }
                 }
                 p.muted {
-                    "The p-values are " (if scores.test.one_sided { "one" } else { "two" }) "-sided Diebold-Mariano tests, with Holm's "
-                    "correction over the models that are not baselines. The intervals come from a block bootstrap."
+                    "The p-values are " (if scores.test.one_sided { "one" } else { "two" }) "-sided Diebold-Mariano tests that allow for errors "
+                    "that persist, with Holm's correction over the models that are not baselines. An interval holds the gains that its test does not reject."
                 }
                 h2 { "Accuracy" }
                 (table(&tables::accuracy(scores)))
-                p.muted { "DM is the uncorrected Diebold-Mariano test against naive; negative is better. " (scores.notes.join(" ")) }
+                p.muted { (tables::TEST_NOTE) " " @if scores.series > 1 { (tables::PANEL_NOTE) " " } (scores.notes.join(" ")) }
                 h2 { "Forecasts" }
                 (figure(&plots.predictions))
                 @if let Some(intervals) = tables::intervals(scores) { (table(&intervals)) }
@@ -74,7 +75,7 @@ pub(super) fn page(evaluation: &Evaluation, plots: &Plots) -> String {
                 (drawn(charts::autocorrelation(forecasts, scores).as_ref()))
                 @if let Some(importance) = tables::importance(scores) {
                     h2 { "Which input mattered" }
-                    p.muted { "The change in MAE when one feature's windows are shuffled among the scored rows." }
+                    p.muted { "The change in MAE when one feature's window is taken from another recent origin." }
                     (table(&importance))
                 }
                 @if scores.models.values().any(|model| model.description.is_some()) {

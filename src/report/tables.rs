@@ -2,7 +2,11 @@
 
 use super::figures::{UNDEFINED, decimals_for, fixed, p_value, percent};
 use crate::scoring::{Metrics, ModelScores, Scores};
-use crate::words::count;
+use crate::words::{count, plain};
+
+pub(super) const TEST_NOTE: &str = "DM is the textbook Diebold-Mariano test against naive (negative is better), and p its two-sided p-value. The verdicts' p also allows for errors that persist, and for the number of models.";
+
+pub(super) const PANEL_NOTE: &str = "MAE and RMSE pool series of different sizes; the first column, MASE, DM and the verdicts are free of scale.";
 
 /// The first column names the rows; the others hold figures.
 pub(crate) struct TextTable {
@@ -40,8 +44,8 @@ fn by_model<S: ToString>(
 }
 
 /// Decimals that suit the smallest figure of a column that is not zero.
-fn decimals(scores: &Scores, figure: fn(&Metrics) -> f64, digits: i32) -> usize {
-    let figures = scores.models.values().map(|model| figure(&model.metrics));
+fn decimals(scores: &Scores, figure: fn(&ModelScores) -> f64, digits: i32) -> usize {
+    let figures = scores.models.values().map(figure);
     decimals_for(
         figures
             .filter(|&value| value > 0.0)
@@ -69,32 +73,60 @@ pub(super) fn scope(scores: &Scores) -> String {
     )
 }
 
+/// One column of the table of accuracy.
+struct Figure<'a> {
+    heading: &'a str,
+    cell: Box<dyn Fn(&ModelScores) -> String + 'a>,
+}
+
+fn figure<'a>(heading: &'a str, cell: impl Fn(&ModelScores) -> String + 'a) -> Figure<'a> {
+    Figure {
+        heading,
+        cell: Box::new(cell),
+    }
+}
+
+/// It always shows the measure that the verdicts quote.
 pub(super) fn accuracy(scores: &Scores) -> TextTable {
     let naive = scores
         .models
         .keys()
-        .find(|name| crate::words::plain(name) == "naive")
+        .find(|name| plain(name) == "naive")
         .or(scores.strongest_baseline.as_ref());
-    let error = decimals(scores, |m| m.mae, 5);
-    let squared = decimals(scores, |m| m.mse, 4);
-    let header = [
-        "MAE", "RMSE", "MAPE %", "MDA", "MASE", "DM", "p", "MSE", "R²", "hit rate",
+    let test = |model: &ModelScores| model.scaled_dm.as_ref().or(model.dm.get(naive?)).cloned();
+    let error = decimals(scores, |model| model.metrics.mae, 5);
+    let squared = decimals(scores, |model| model.metrics.mse, 4);
+    let judged = decimals(scores, |model| model.measure, 4);
+    let mut figures = vec![
+        figure("MAE", |model| fixed(model.metrics.mae, error)),
+        figure("RMSE", |model| fixed(model.metrics.rmse, error)),
+        figure("MAPE %", |model| fixed(model.metrics.mape, 3)),
+        figure("MDA", |model| fixed(model.metrics.mda, 3)),
+        figure("MASE", |model| fixed(model.metrics.mase, 3)),
+        figure("DM", |model| {
+            fixed(test(model).and_then(|test| test.statistic), 2)
+        }),
+        figure("p", |model| {
+            p_value(test(model).and_then(|test| test.p_value))
+        }),
     ];
-    by_model(scores, header, |ModelScores { metrics, dm, .. }| {
-        let test = naive.and_then(|name| dm.get(name));
-        vec![
-            fixed(metrics.mae, error),
-            fixed(metrics.rmse, error),
-            fixed(metrics.mape, 3),
-            fixed(metrics.mda, 3),
-            fixed(metrics.mase, 3),
-            fixed(test.and_then(|test| test.statistic), 2),
-            p_value(test.and_then(|test| test.p_value)),
-            fixed(metrics.mse, squared),
-            fixed(metrics.r2, 3),
-            fixed(metrics.hit_rate, 3),
-        ]
-    })
+    let is_shown = |model: &ModelScores| {
+        [model.metrics.mae, model.metrics.rmse]
+            .iter()
+            .any(|shown| (shown - model.measure).abs() <= 1e-9 * shown)
+    };
+    if scores.series == 1 && scores.models.values().all(is_shown) {
+        figures.push(figure("MSE", |model| fixed(model.metrics.mse, squared)));
+        figures.push(figure("R²", |model| fixed(model.metrics.r2, 3)));
+    } else {
+        figures.insert(
+            0,
+            figure(&scores.measure, |model| fixed(model.measure, judged)),
+        );
+    }
+    figures.push(figure("hit rate", |model| fixed(model.metrics.hit_rate, 3)));
+    let cells = |model: &ModelScores| figures.iter().map(|figure| (figure.cell)(model)).collect();
+    by_model(scores, figures.iter().map(|figure| figure.heading), cells)
 }
 
 /// MAE by step, fold or series; for a panel, MASE. `None` where there is only one.
@@ -105,7 +137,7 @@ pub(super) fn breakdown(
 ) -> Option<TextTable> {
     let first = scores.models.values().next()?;
     let scaled = scores.series > 1 && first.metrics.mase.is_some();
-    let error = decimals(scores, |m| m.mae, 5);
+    let error = decimals(scores, |model| model.metrics.mae, 5);
     let header = [format!("{} by {what}", if scaled { "MASE" } else { "MAE" })]
         .into_iter()
         .chain(scores.models.keys().cloned());
@@ -169,25 +201,36 @@ pub(super) fn intervals(scores: &Scores) -> Option<TextTable> {
         .values()
         .flat_map(|model| model.intervals.keys())
         .collect();
-    let header = levels
-        .iter()
-        .flat_map(|level| [format!("{level}% covers"), format!("{level}% Winkler")]);
-    let error = decimals(scores, |m| m.mae, 4);
+    let header = levels.iter().flat_map(|level| {
+        [
+            format!("{level}% covers"),
+            "below".to_owned(),
+            "above".to_owned(),
+            "Winkler".to_owned(),
+        ]
+    });
+    let error = decimals(scores, |model| model.metrics.mae, 4);
     let cells = |model: &ModelScores| {
-        let each = levels.iter().map(|&level| model.intervals.get(level));
-        each.flat_map(|own| {
-            [
-                percent(own.and_then(|own| own.coverage)),
-                fixed(own.and_then(|own| own.winkler), error),
-            ]
-        })
-        .collect()
+        let of_level = |&level: &&String| match model.intervals.get(level) {
+            Some(own) => [
+                percent(own.coverage),
+                percent(own.below),
+                percent(own.above),
+                fixed(own.winkler, error),
+            ],
+            None => [UNDEFINED; 4].map(String::from),
+        };
+        levels
+            .iter()
+            .flat_map(of_level)
+            .chain([fixed(model.metrics.pinball, error)])
+            .collect()
     };
-    (!levels.is_empty()).then(|| by_model(scores, header, cells))
+    (!levels.is_empty()).then(|| by_model(scores, header.chain(["pinball".to_owned()]), cells))
 }
 
 pub(super) fn residuals(scores: &Scores) -> TextTable {
-    let error = decimals(scores, |m| m.mae, 4);
+    let error = decimals(scores, |model| model.metrics.mae, 4);
     by_model(
         scores,
         ["bias", "autocorrelation at lag 1", "Ljung-Box p"],

@@ -9,8 +9,9 @@ use crate::scoring::Scores;
 
 const COLUMNS: usize = 100;
 
-/// Longer tables by step or fold are left to the report.
-const MOST_ROWS: usize = 24;
+// Longer tables by step or fold are left to the report.
+const STEPS_SHOWN: usize = 6;
+const MOST_FOLDS: usize = 24;
 
 impl fmt::Display for TextTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -75,30 +76,26 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
         wrap(&tables::scope(scores)),
         tables::accuracy(scores)
     );
-    text += "DM is the Diebold-Mariano test against naive (negative is better), and p its two-sided p-value.\n";
+    text += &wrap(tables::TEST_NOTE);
     if scores.series > 1 {
-        text += "MAE, RMSE and MSE pool series of different sizes; MASE and the verdicts are free of scale.\n";
+        text += &wrap(tables::PANEL_NOTE);
     }
     text.extend(scores.notes.iter().map(|note| wrap(note)));
-    let breakdowns = [
-        tables::breakdown(scores, "step", |model| &model.by_step),
-        tables::breakdown(scores, "fold", |model| &model.by_fold),
-    ];
-    for (mut table, by_step) in breakdowns
-        .into_iter()
-        .zip([true, false])
-        .filter_map(|(table, by_step)| Some((table?, by_step)))
-    {
-        if by_step && table.rows.len() > 6 {
+    if let Some(mut table) = tables::breakdown(scores, "step", |model| &model.by_step) {
+        if table.rows.len() > STEPS_SHOWN {
             let last = table.rows.len() - 1;
-            table.rows = (0..6)
-                .map(|index| table.rows[index * last / 5].clone())
+            table.rows = (0..STEPS_SHOWN)
+                .map(|index| table.rows[index * last / (STEPS_SHOWN - 1)].clone())
                 .collect();
         }
-        if table.rows.len() <= MOST_ROWS {
-            text += &format!("\n{table}");
-        }
+        text += &format!("\n{table}");
     }
+    let folds = tables::breakdown(scores, "fold", |model| &model.by_fold);
+    text.extend(
+        folds
+            .filter(|table| table.rows.len() <= MOST_FOLDS)
+            .map(|table| format!("\n{table}")),
+    );
     for (name, model) in scores
         .models
         .iter()
@@ -117,5 +114,11 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
             ));
         }
     }
+    text.extend(
+        scores
+            .ranking
+            .iter()
+            .map(|sentence| format!("\n{}", wrap(sentence))),
+    );
     text
 }

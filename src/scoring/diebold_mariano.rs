@@ -3,6 +3,7 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use super::gap_test::gaps;
 use crate::statistics::{autocovariance, mean};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -19,67 +20,52 @@ pub(crate) struct DieboldMariano {
     pub undefined_because: Option<&'static str>,
 }
 
-pub(super) const TOO_FEW: &str = "there are too few origins for the horizon";
+const TOO_FEW: &str = "there are too few origins for the horizon";
 
 impl DieboldMariano {
     /// From two forecasts' losses at each origin. Bartlett weights are used where the plain variance
     /// is not positive.
     pub(crate) fn test(first: &[f64], second: &[f64], horizon: usize) -> Self {
-        Self::with(first, second, horizon, |plain, _| plain > 0.0)
-    }
-
-    /// Takes the larger of the two variances. Beyond one step the plain one can be tiny by chance,
-    /// and the test would then claim too many wins.
-    pub(super) fn cautious(first: &[f64], second: &[f64], horizon: usize) -> Self {
-        Self::with(first, second, horizon, |plain, bartlett| plain >= bartlett)
-    }
-
-    fn with(
-        first: &[f64],
-        second: &[f64],
-        horizon: usize,
-        takes_plain: fn(f64, f64) -> bool,
-    ) -> Self {
         let undefined = |reason| Self {
             undefined_because: Some(reason),
             ..Self::default()
         };
-        let gaps: Vec<f64> = first.iter().zip(second).map(|(a, b)| a - b).collect();
-        let n = gaps.len() as f64;
-        let h = horizon as f64;
+        let gaps = gaps(first, second);
+        let count = gaps.len() as f64;
+        let steps = horizon as f64;
         let centre = mean(gaps.iter().copied());
         if gaps.len() <= horizon.max(2) {
             return undefined(TOO_FEW);
         }
-        let spread = autocovariance(&gaps, centre, 0);
-        if spread.sqrt() <= 1e-12 * mean(first.iter().chain(second).copied()) {
+        let gap_variance = autocovariance(&gaps, centre, 0);
+        if gap_variance.sqrt() <= 1e-12 * mean(first.iter().chain(second).copied()) {
             return undefined(if first == second {
                 "the two forecasts' errors are identical"
             } else {
                 "the difference in loss never varies"
             });
         }
-        let mut plain = spread;
-        let mut bartlett = spread;
+        let mut plain = gap_variance;
+        let mut bartlett = gap_variance;
         for lag in 1..horizon {
             let covariance = 2.0 * autocovariance(&gaps, centre, lag);
             plain += covariance;
-            bartlett += (1.0 - lag as f64 / h) * covariance;
+            bartlett += (1.0 - lag as f64 / steps) * covariance;
         }
         // Rounding must not pass a variance that is really zero.
-        let plain = if plain.abs() < 1e-12 * spread {
+        let plain = if plain.abs() < 1e-12 * gap_variance {
             0.0
         } else {
             plain
         };
-        let (variance, name) = if takes_plain(plain, bartlett) {
+        let (variance, name) = if plain > 0.0 {
             (plain, "plain")
         } else {
             (bartlett, "bartlett")
         };
-        let statistic =
-            centre / (variance / n).sqrt() * ((n + 1.0 - 2.0 * h + h * (h - 1.0) / n) / n).sqrt();
-        match StudentsT::new(0.0, 1.0, n - 1.0) {
+        let statistic = centre / (variance / count).sqrt()
+            * ((count + 1.0 - 2.0 * steps + steps * (steps - 1.0) / count) / count).sqrt();
+        match StudentsT::new(0.0, 1.0, count - 1.0) {
             Ok(student) if statistic.is_finite() => Self {
                 statistic: Some(statistic),
                 p_value: Some(2.0 * student.cdf(-statistic.abs())),

@@ -18,35 +18,33 @@ pub(crate) struct Direction {
     pub p_value: Option<f64>,
 }
 
-impl Direction {
-    pub(super) fn of(table: &ForecastTable, model: usize) -> Self {
-        let rows = table
-            .rows
-            .iter()
-            .zip(&table.models[model].values)
-            .filter(|(row, _)| row.step == 1 && row.last.is_finite());
-        let rises: Vec<(bool, bool)> = rows
-            .clone()
-            .map(|(row, &forecast)| (row.actual > row.last, forecast > row.last))
-            .collect();
-        // Series that share a date move together, so a date counts as one observation.
-        let dates: std::collections::HashSet<i64> = rows.map(|(row, _)| row.date.ticks()).collect();
-        Self::test(&rises, dates.len())
-    }
+/// Whether an actual, and its forecast, lay above the last value.
+struct Call {
+    rose: bool,
+    called_up: bool,
+}
 
-    /// From whether each actual, and its forecast, rose.
-    pub(super) fn test(rises: &[(bool, bool)], observations: usize) -> Self {
-        let share =
-            |test: fn(&(bool, bool)) -> bool| mean(rises.iter().map(|pair| f64::from(test(pair))));
-        let actual = share(|pair| pair.0);
-        let called = share(|pair| pair.1);
-        let hits = share(|pair| pair.0 == pair.1);
-        let chance = actual * called + (1.0 - actual) * (1.0 - called);
+impl Direction {
+    /// Series move together, so only the `origins` count as observations.
+    pub(super) fn of(table: &ForecastTable, model: usize, origins: usize) -> Self {
+        let rows = table.rows.iter().zip(&table.models[model].values);
+        let rows = rows.filter(|(row, _)| row.step == 1 && row.last.is_finite());
+        let calls: Vec<Call> = rows
+            .map(|(row, &forecast)| Call {
+                rose: row.actual > row.last,
+                called_up: forecast > row.last,
+            })
+            .collect();
+        let share = |test: fn(&Call) -> bool| mean(calls.iter().map(|call| f64::from(test(call))));
+        let rose = share(|call| call.rose);
+        let called = share(|call| call.called_up);
+        let hits = share(|call| call.rose == call.called_up);
+        let chance = rose * called + (1.0 - rose) * (1.0 - called);
         let variance =
-            4.0 * actual * (1.0 - actual) * called * (1.0 - called) / observations as f64;
+            4.0 * rose * (1.0 - rose) * called * (1.0 - called) / origins.min(calls.len()) as f64;
         let statistic = defined((hits - chance) / variance.sqrt());
         Self {
-            always_up: defined(actual),
+            always_up: defined(rose),
             statistic,
             p_value: statistic.map(|statistic| Normal::standard().sf(statistic)),
         }

@@ -21,6 +21,10 @@ pub(crate) struct Metrics {
     pub hit_rate: Option<f64>,
     /// The mean over series and folds. `None` for a constant or unknown history.
     pub mase: Option<f64>,
+    /// The mean over the point, as the median, and the bounds. `None` without intervals.
+    pub pinball: Option<f64>,
+    /// On the scale of MASE.
+    pub scaled_pinball: Option<f64>,
 }
 
 /// The naive forecast's mean absolute error over one `season` of the training rows.
@@ -37,56 +41,78 @@ fn same_direction(a: f64, b: f64) -> f64 {
 }
 
 impl Metrics {
-    /// Over `rows`, which are in the table's order.
-    pub(crate) fn of(table: &ForecastTable, model: usize, rows: &[usize]) -> Self {
-        let values = &table.models[model].values;
-        let all = &table.rows;
-        let over = |rows: &[usize], figure: &dyn Fn(f64, f64) -> f64| {
-            mean(
-                rows.iter()
-                    .map(|&row| figure(values[row] - all[row].actual, all[row].actual)),
-            )
-        };
-        let mse = over(rows, &|error, _| error * error);
-        let centre = over(rows, &|_, actual| actual);
-        let varies = rows
-            .iter()
-            .any(|&row| all[row].actual != all[rows[0]].actual);
+    pub(crate) fn overall(table: &ForecastTable, model: usize) -> Self {
+        Self::of(table, model, &Vec::from_iter(0..table.rows.len()))
+    }
 
-        let mut previous = std::collections::HashMap::new();
-        let moves = rows.iter().filter_map(|&row| {
-            let before = previous
-                .insert(all[row].step, row)
-                .filter(|&before| all[before].series == all[row].series)?;
-            Some(same_direction(
-                values[row] - values[before],
-                all[row].actual - all[before].actual,
-            ))
-        });
-        let calls = rows
+    /// Over `rows`, which are in the table's order.
+    pub(super) fn of(table: &ForecastTable, model: usize, rows: &[usize]) -> Self {
+        let levels: Vec<f64> = table.models[model]
+            .intervals
             .iter()
-            .map(|&row| (values[row] - all[row].last, all[row].actual - all[row].last));
-        let hit_rate = defined(mean(
-            calls
-                .filter(|(call, _)| call.abs() > 0.0)
-                .map(|(call, outcome)| same_direction(call, outcome)),
-        ));
-        let groups =
-            rows.chunk_by(|&a, &b| (all[a].series, all[a].fold) == (all[b].series, all[b].fold));
+            .map(|interval| interval.level)
+            .collect();
+        let actual = |row: usize| table.rows[row].actual;
+        let size = |row: usize| table.error(model, row).abs();
+        let pinball = |row: usize| {
+            if levels.is_empty() {
+                f64::NAN
+            } else {
+                table.pinball(model, row, &levels)
+            }
+        };
+        let mse = mean_over(rows, |row| size(row).powi(2));
+        let centre = mean_over(rows, actual);
+        let varies = rows.iter().any(|&row| actual(row) != actual(rows[0]));
         Self {
             n: rows.len(),
-            mae: over(rows, &|error, _| error.abs()),
+            mae: mean_over(rows, size),
             rmse: mse.sqrt(),
-            mape: defined(100.0 * over(rows, &|error, actual| (error / actual).abs())),
-            r2: varies.then(|| 1.0 - mse / over(rows, &|_, actual| (actual - centre).powi(2))),
-            mda: defined(mean(moves)),
-            mase: defined(mean(groups.filter_map(|own| {
-                defined(over(own, &|error, _| error.abs()) / all[own[0]].scale)
-            }))),
+            mape: defined(100.0 * mean_over(rows, |row| size(row) / actual(row).abs())),
             mse,
-            hit_rate,
+            r2: varies.then(|| 1.0 - mse / mean_over(rows, |row| (actual(row) - centre).powi(2))),
+            mda: directional_accuracy(table, model, rows),
+            hit_rate: hit_rate(table, model, rows),
+            mase: scaled_mean(table, rows, size),
+            pinball: defined(mean_over(rows, pinball)),
+            scaled_pinball: scaled_mean(table, rows, pinball),
         }
     }
+}
+
+fn mean_over(rows: &[usize], figure: impl Fn(usize) -> f64) -> f64 {
+    mean(rows.iter().copied().map(figure))
+}
+
+/// The mean, over the series and folds that have a scale, of each one's mean loss on that scale.
+fn scaled_mean(table: &ForecastTable, rows: &[usize], loss: impl Fn(usize) -> f64) -> Option<f64> {
+    let part = |row: usize| (table.rows[row].series, table.rows[row].fold);
+    let parts = rows.chunk_by(|&a, &b| part(a) == part(b));
+    defined(mean(parts.filter_map(|own| {
+        defined(mean_over(own, &loss) / table.rows[own[0]].scale)
+    })))
+}
+
+fn directional_accuracy(table: &ForecastTable, model: usize, rows: &[usize]) -> Option<f64> {
+    let values = &table.models[model].values;
+    let mut previous_by_step = std::collections::HashMap::new();
+    let moves = rows.iter().filter_map(|&index| {
+        let row = &table.rows[index];
+        let previous = previous_by_step.insert(row.step, index)?;
+        let before = &table.rows[previous];
+        (before.series == row.series)
+            .then(|| same_direction(values[index] - values[previous], row.actual - before.actual))
+    });
+    defined(mean(moves))
+}
+
+fn hit_rate(table: &ForecastTable, model: usize, rows: &[usize]) -> Option<f64> {
+    let hits = rows.iter().filter_map(|&index| {
+        let row = &table.rows[index];
+        let call = table.models[model].values[index] - row.last;
+        (call.abs() > 0.0).then(|| same_direction(call, row.actual - row.last))
+    });
+    defined(mean(hits))
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -94,6 +120,9 @@ pub(crate) struct IntervalScores {
     /// Rows on which the interval is defined.
     pub n: usize,
     pub coverage: Option<f64>,
+    /// The shares of the actuals in each tail.
+    pub below: Option<f64>,
+    pub above: Option<f64>,
     /// The width, plus 2/α times any miss; lower is better.
     pub winkler: Option<f64>,
 }
@@ -104,18 +133,22 @@ impl IntervalScores {
             .rows
             .iter()
             .zip(&interval.bounds)
-            .filter(|(_, [low, high])| low.is_finite() && high.is_finite());
-        let misses = rows.map(|(row, [low, high])| {
-            (
-                high - low,
-                (low - row.actual).max(row.actual - high).max(0.0),
-            )
-        });
+            .filter(|(_, bounds)| bounds.iter().all(|bound| bound.is_finite()));
+        let over = |figure: &dyn Fn(f64, [f64; 2]) -> f64| {
+            defined(mean(
+                rows.clone()
+                    .map(|(row, &bounds)| figure(row.actual, bounds)),
+            ))
+        };
         let penalty = 200.0 / (100.0 - interval.level);
         Self {
-            n: misses.clone().count(),
-            coverage: defined(mean(misses.clone().map(|(_, miss)| f64::from(miss == 0.0)))),
-            winkler: defined(mean(misses.map(|(width, miss)| width + penalty * miss))),
+            n: rows.clone().count(),
+            coverage: over(&|actual, [low, high]| f64::from((low..=high).contains(&actual))),
+            below: over(&|actual, [low, _]| f64::from(actual < low)),
+            above: over(&|actual, [_, high]| f64::from(actual > high)),
+            winkler: over(&|actual, [low, high]| {
+                high - low + penalty * (low - actual).max(actual - high).max(0.0)
+            }),
         }
     }
 }

@@ -5,7 +5,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::metrics::defined;
 use crate::forecast::ForecastTable;
-use crate::statistics::{autocovariance, mean};
+use crate::statistics::{Moments, autocovariance, mean};
 
 const LAGS: usize = 10;
 
@@ -29,22 +29,11 @@ impl Residuals {
             .map(|own| own.iter().map(|&row| table.error(model, row)).collect())
             .collect();
         let longest = errors.iter().map(Vec::len).max().unwrap_or(0);
-        let moments: Vec<(f64, f64)> = errors
-            .iter()
-            .map(|own| {
-                (
-                    mean(own.iter().copied()),
-                    crate::statistics::deviation(own).powi(2),
-                )
-            })
-            .collect();
+        let moments: Vec<Moments> = errors.iter().map(|own| Moments::of(own)).collect();
         let at = |lag| {
-            let each = errors
-                .iter()
-                .zip(&moments)
-                .filter_map(|(own, (centre, spread))| {
-                    defined(autocovariance(own, *centre, lag) / spread)
-                });
+            let each = errors.iter().zip(&moments).filter_map(|(own, moments)| {
+                defined(autocovariance(own, moments.mean, lag) / moments.deviation.powi(2))
+            });
             defined(mean(each))
         };
         let autocorrelation: Vec<f64> = (1..=LAGS.min(longest / 4)).map_while(at).collect();

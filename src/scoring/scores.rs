@@ -1,20 +1,23 @@
 //! Everything that is said about one forecast table. This is the layout of `metrics.json`.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::bootstrap::Bootstrap;
-use super::comparison::{Comparison, compare};
+use super::bootstrap::confidence_set;
+use super::comparison::Comparison;
 use super::direction::Direction;
+use super::judgement::Judgement;
 use super::metrics::IntervalScores;
+use super::notes::{notes_on_measures, notes_on_tests};
 use super::residuals::Residuals;
-use super::verdict::{Wording, copies_last_value, sentences};
+use super::verdict::{Wording, copies_last_value};
 use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions};
-use crate::data::{DAY, Spacing, Time};
-use crate::forecast::{ForecastTable, Row};
-use crate::words::{count, list, plain, suggestion};
+use crate::data::Time;
+use crate::forecast::{ForecastTable, Interval, Row};
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Scores {
@@ -26,12 +29,23 @@ pub(crate) struct Scores {
     pub origins: usize,
     pub horizon: usize,
     pub test: TestOptions,
+    /// What the verdicts quote, such as "RMSE".
+    pub measure: String,
+    /// The model with the lowest measure.
+    pub best: String,
+    /// The models that cannot be told apart from it.
+    pub contenders: Vec<String>,
+    /// Both in a sentence.
+    pub ranking: Option<String>,
     pub strongest_baseline: Option<String>,
     pub models: IndexMap<String, ModelScores>,
     /// Each fold's first and last date.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<[Time; 2]>,
     pub pairs: Vec<Pair>,
+    /// The models that could not be scored, each with the cause.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub left_out: IndexMap<String, String>,
     /// Why figures are undefined, and how they were got where that varies.
     pub notes: Vec<String>,
 }
@@ -42,7 +56,12 @@ pub(crate) struct ModelScores {
     pub metrics: Metrics,
     /// The plain two-sided test on squared loss, against each baseline.
     pub dm: IndexMap<String, DieboldMariano>,
+    /// In a panel, the same test against naive on the scaled errors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scaled_dm: Option<DieboldMariano>,
     pub is_baseline: bool,
+    /// Its value of the measure that the verdicts quote.
+    pub measure: f64,
     pub verdict: Vec<String>,
     /// What the verdict rests on.
     pub against: IndexMap<String, Comparison>,
@@ -74,272 +93,173 @@ pub(crate) struct Pair {
     pub absolute: DieboldMariano,
 }
 
+/// Row numbers by step, fold or series.
+type Groups = BTreeMap<usize, Vec<usize>>;
+
+/// What the scores of all models share.
+struct Scorer<'a> {
+    table: &'a ForecastTable,
+    loss: TestLoss,
+    judgement: &'a Judgement,
+    wording: Wording<'a>,
+    squared: Losses,
+    /// In a panel.
+    scaled_squared: Option<Losses>,
+    confidence_set: Option<Vec<f64>>,
+    steps: Groups,
+    folds: Groups,
+    series: Groups,
+}
+
 impl Scores {
     pub(crate) fn of(table: &ForecastTable, options: &TestOptions) -> Result<Self> {
-        let names: Vec<&String> = table.models.iter().map(|model| &model.name).collect();
-        let find = |name: &String| {
-            let found = names
-                .iter()
-                .position(|own| *own == name)
-                .or_else(|| names.iter().position(|own| plain(own) == plain(name)));
-            found.with_context(|| {
-                format!(
-                    "--baseline `{name}` is no model here\nhelp: {}",
-                    suggestion(name, &names)
-                )
-            })
-        };
-        let named = options
-            .baselines
-            .iter()
-            .map(find)
-            .collect::<Result<Vec<_>>>()?;
-        let (baselines, own): (Vec<usize>, Vec<usize>) = (0..names.len())
-            .partition(|model| table.models[*model].is_baseline || named.contains(model));
-        let (first_date, last_date) =
+        let [first_date, last_date] =
             span(table.rows.iter()).context("there are no rows to score")?;
-
-        let is_panel = table.series.len() > 1;
-        let (squared, absolute) = rayon::join(
-            || Losses::of(table, TestLoss::Squared, false),
-            || Losses::of(table, TestLoss::Absolute, false),
-        );
-        let scaled = is_panel.then(|| Losses::of(table, options.loss, true));
-        let judged = scaled
-            .as_ref()
-            .unwrap_or(if options.loss == TestLoss::Squared {
-                &squared
-            } else {
-                &absolute
-            });
-        let bootstrap = Bootstrap::new(&judged.by_model, judged.overlap);
-        let strongest = baselines
-            .iter()
-            .copied()
-            .min_by(|&a, &b| bootstrap.means[a].total_cmp(&bootstrap.means[b]));
-        let rivals: indexmap::IndexSet<usize> = table
-            .naive()
-            .into_iter()
-            .chain(strongest)
-            .chain(named)
-            .collect();
-        let comparisons: Vec<Vec<Comparison>> = rivals
-            .iter()
-            .map(|&rival| compare(judged, &bootstrap, &own, rival, options))
-            .collect();
-        let confidence_set = judged.suffice().then(|| bootstrap.confidence_set());
-
-        let measure = if options.loss == TestLoss::Squared {
-            "RMSE"
-        } else {
-            "MAE"
-        };
-        let measure = format!("{}{measure}", if is_panel { "scaled " } else { "" });
-        let daily = judged.overlap == 1
-            && Spacing::of([&judged.origins[..]]) == Spacing::Microseconds(DAY)
-            && judged.origins.len() > 1;
-        let evidence = count(judged.origins.len(), if daily { "day" } else { "origin" });
-        let all = Vec::from_iter(0..table.rows.len());
-        let steps = groups(table, |row| row.step);
-        let folds = groups(table, |row| row.fold + 1);
-        let series = groups(table, |row| row.series);
-
-        let score = |model: usize| {
-            let column = &table.models[model];
-            let breakdown = |groups: &[(usize, Vec<usize>)], name: &dyn Fn(usize) -> String| {
-                groups
-                    .iter()
-                    .map(|(key, rows)| (name(*key), Metrics::of(table, model, rows)))
-                    .collect()
-            };
-            let results = own
-                .binary_search(&model)
-                .into_iter()
-                .flat_map(|at| comparisons.iter().map(move |each| each[at].clone()));
-            let against: IndexMap<_, _> = rivals
-                .iter()
-                .map(|&rival| names[rival].clone())
-                .zip(results)
-                .collect();
-            let copies = copies_last_value(table, model);
-            let others = baselines.iter().filter(|&&baseline| baseline != model);
-            let scores = ModelScores {
-                metrics: Metrics::of(table, model, &all),
-                dm: others
-                    .map(|&baseline| (names[baseline].clone(), squared.test(model, baseline)))
-                    .collect(),
-                is_baseline: baselines.contains(&model),
-                verdict: sentences(
-                    &column.name,
-                    &against,
-                    copies,
-                    &Wording {
-                        measure: &measure,
-                        evidence: &evidence,
-                    },
-                ),
-                against,
-                copies_last_value: copies,
-                mcs_p_value: confidence_set.as_ref().map(|p_values| p_values[model]),
-                direction: Direction::of(table, model),
-                intervals: column
-                    .intervals
-                    .iter()
-                    .map(|interval| {
-                        (
-                            interval.level.to_string(),
-                            IntervalScores::of(table, interval),
-                        )
-                    })
-                    .collect(),
-                residuals: Residuals::of(table, model),
-                importance: IndexMap::new(),
-                weights: IndexMap::new(),
-                description: None,
-                by_step: breakdown(&steps, &|step| step.to_string()),
-                by_fold: breakdown(&folds, &|fold| fold.to_string()),
-                by_series: breakdown(&series, &|series| table.series[series].clone()),
-            };
-            (column.name.clone(), scores)
-        };
-        let models: IndexMap<_, _> = (0..names.len())
+        let judgement = Judgement::of(table, options)?;
+        let scorer = Scorer::new(table, &judgement, options);
+        let each: Vec<ModelScores> = (0..table.models.len())
             .into_par_iter()
-            .map(score)
-            .collect::<Vec<_>>()
-            .into_iter()
+            .map(|model| scorer.model(model))
             .collect();
-        let pairs: Vec<(usize, usize)> = (0..names.len())
-            .flat_map(|a| (a + 1..names.len()).map(move |b| (a, b)))
-            .collect();
-        let pair = |(a, b): (usize, usize)| Pair {
-            first: names[a].clone(),
-            second: names[b].clone(),
-            squared: squared.test(a, b),
-            absolute: absolute.test(a, b),
-        };
+        let name = |model: usize| table.models[model].name.clone();
+        let models: IndexMap<String, ModelScores> = (0..each.len()).map(name).zip(each).collect();
+        let mut notes = notes_on_measures(table, &models[0].metrics, &models[0].by_series);
+        notes.extend(notes_on_tests(
+            models.iter().map(|(name, model)| (name, &model.dm)),
+        ));
         Ok(Self {
             data: table.data.clone(),
             target: table.target.clone(),
             first_date,
             last_date,
             series: table.series.len(),
-            origins: judged.origins.len(),
+            origins: judgement.losses.origins.len(),
             horizon: table.horizon(),
             test: options.clone(),
-            strongest_baseline: strongest.map(|model| names[model].clone()),
-            folds: folds
-                .iter()
-                .filter_map(|(_, rows)| span(rows.iter().map(|&row| &table.rows[row])))
-                .map(Into::into)
+            measure: scorer.wording.measure.clone(),
+            best: name(judgement.best),
+            contenders: judgement.contenders.iter().copied().map(name).collect(),
+            ranking: scorer.wording.ranking(),
+            strongest_baseline: judgement.strongest.map(name),
+            folds: scorer
+                .folds
+                .values()
+                .filter_map(|rows| span(rows.iter().map(|&row| &table.rows[row])))
                 .collect(),
-            pairs: pairs.into_par_iter().map(pair).collect(),
-            notes: notes(table, &models),
+            pairs: scorer.pairs(),
+            left_out: IndexMap::new(),
+            notes,
             models,
         })
     }
 }
 
-fn span<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<(Time, Time)> {
-    rows.clone()
-        .map(|row| row.date)
-        .min()
-        .zip(rows.map(|row| row.date).max())
-}
-
-/// No groups where there would be only one.
-fn groups(table: &ForecastTable, key: fn(&Row) -> usize) -> Vec<(usize, Vec<usize>)> {
-    Some(table.group_by(key))
-        .filter(|groups| groups.len() > 1)
-        .unwrap_or_default()
-}
-
-fn notes(table: &ForecastTable, models: &IndexMap<String, ModelScores>) -> Vec<String> {
-    let Some((
-        _,
-        ModelScores {
-            metrics, by_series, ..
-        },
-    )) = models.first()
-    else {
-        return Vec::new();
-    };
-    let unscaled: Vec<&String> = by_series
-        .iter()
-        .filter(|(_, own)| own.mase.is_none())
-        .map(|(name, _)| name)
-        .collect();
-    let has_history = table.rows.iter().any(|row| row.scale.is_finite());
-    let causes = [
-        (
-            metrics.mape.is_none(),
-            "MAPE is undefined: an actual value is zero.".to_owned(),
-        ),
-        (
-            metrics.r2.is_none(),
-            "R² is undefined: the actual values are all equal.".to_owned(),
-        ),
-        (
-            metrics.mda.is_none(),
-            "MDA is undefined: it needs two origins.".to_owned(),
-        ),
-        (
-            metrics.mase.is_none() && has_history,
-            "MASE is undefined: the history is constant.".to_owned(),
-        ),
-        (
-            !has_history,
-            "MASE is undefined: there is too little history (`score` takes it from --history)."
-                .to_owned(),
-        ),
-        (
-            metrics.mase.is_some() && !unscaled.is_empty(),
-            format!(
-                "MASE leaves out {}: the history is constant or too short.",
-                list(unscaled, 3)
-            ),
-        ),
-    ];
-    let mut notes: Vec<String> = causes
-        .into_iter()
-        .filter(|(holds, _)| *holds)
-        .map(|(_, note)| note)
-        .collect();
-    let mut pairs = IndexMap::<String, Vec<String>>::new();
-    let mut uncalibrated = Vec::new();
-    for (name, model) in models {
-        for (baseline, test) in &model.dm {
-            let weighted = (test.variance == Some("bartlett")).then_some(
-                "uses Bartlett weights for {}: the plain variance is not positive".to_owned(),
-            );
-            if let Some(note) = test
-                .undefined_because
-                .map(|reason| format!("is undefined for {{}}: {reason}"))
-                .or(weighted)
-            {
-                pairs
-                    .entry(note)
-                    .or_default()
-                    .push(format!("{name} against {baseline}"));
-            }
+impl<'a> Scorer<'a> {
+    fn new(table: &'a ForecastTable, judgement: &'a Judgement, options: &TestOptions) -> Self {
+        // No groups where there would be only one.
+        let groups = |key: fn(&Row) -> usize| {
+            Some(table.group_by(key))
+                .filter(|groups| groups.len() > 1)
+                .unwrap_or_default()
+        };
+        Self {
+            table,
+            loss: options.loss,
+            judgement,
+            wording: Wording::new(table, judgement, options),
+            squared: Losses::of(table, TestLoss::Squared, false),
+            scaled_squared: (table.series.len() > 1)
+                .then(|| Losses::of(table, TestLoss::Squared, true)),
+            confidence_set: judgement
+                .losses
+                .suffice()
+                .then(|| confidence_set(&judgement.losses)),
+            steps: groups(|row| row.step),
+            folds: groups(|row| row.fold + 1),
+            series: groups(|row| row.series),
         }
-        uncalibrated.extend(
-            model
-                .intervals
-                .values()
-                .any(|interval| interval.n < model.metrics.n)
-                .then_some(name),
-        );
     }
-    notes.extend(
-        pairs
-            .into_iter()
-            .map(|(note, pairs)| format!("DM {}.", note.replace("{}", &list(pairs, 2)))),
-    );
-    if !uncalibrated.is_empty() {
-        notes.push(format!(
-            "Intervals of {} are undefined on some rows: too few errors were known (80% needs 4, 95% needs 19).",
-            list(uncalibrated, 4)
-        ));
+
+    fn name(&self, model: usize) -> String {
+        self.table.models[model].name.clone()
     }
-    notes
+
+    fn model(&self, model: usize) -> ModelScores {
+        let Self {
+            table, judgement, ..
+        } = *self;
+        let breakdown = |groups: &Groups, name: &dyn Fn(usize) -> String| {
+            groups
+                .iter()
+                .map(|(&key, rows)| (name(key), Metrics::of(table, model, rows)))
+                .collect()
+        };
+        let copies = copies_last_value(table, model);
+        let baselines = judgement
+            .baselines
+            .iter()
+            .filter(|&&baseline| baseline != model);
+        let naive = table
+            .naive()
+            .or(judgement.strongest)
+            .filter(|&naive| naive != model);
+        let against = judgement.against[model]
+            .iter()
+            .map(|(&baseline, result)| (self.name(baseline), result.clone()));
+        let interval = |interval: &Interval| {
+            (
+                interval.level.to_string(),
+                IntervalScores::of(table, interval),
+            )
+        };
+        ModelScores {
+            metrics: Metrics::overall(table, model),
+            dm: baselines
+                .map(|&baseline| (self.name(baseline), self.squared.test(model, baseline)))
+                .collect(),
+            scaled_dm: self
+                .scaled_squared
+                .as_ref()
+                .zip(naive)
+                .map(|(losses, naive)| losses.test(model, naive)),
+            is_baseline: judgement.baselines.contains(&model),
+            measure: self.loss.measure(judgement.losses.mean(model)),
+            verdict: self.wording.sentences(model, copies),
+            against: against.collect(),
+            copies_last_value: copies,
+            mcs_p_value: self.confidence_set.as_ref().map(|p_values| p_values[model]),
+            direction: Direction::of(table, model, judgement.losses.origins.len()),
+            intervals: table.models[model].intervals.iter().map(interval).collect(),
+            residuals: Residuals::of(table, model),
+            importance: IndexMap::new(),
+            weights: IndexMap::new(),
+            description: None,
+            by_step: breakdown(&self.steps, &|step| step.to_string()),
+            by_fold: breakdown(&self.folds, &|fold| fold.to_string()),
+            by_series: breakdown(&self.series, &|series| table.series[series].clone()),
+        }
+    }
+
+    fn pairs(&self) -> Vec<Pair> {
+        let absolute = &Losses::of(self.table, TestLoss::Absolute, false);
+        let models = self.table.models.len();
+        let with_later = |first: usize| {
+            (first + 1..models).map(move |second| Pair {
+                first: self.name(first),
+                second: self.name(second),
+                squared: self.squared.test(first, second),
+                absolute: absolute.test(first, second),
+            })
+        };
+        (0..models)
+            .into_par_iter()
+            .flat_map_iter(with_later)
+            .collect()
+    }
+}
+
+/// The first and the last date.
+fn span<'a>(rows: impl Iterator<Item = &'a Row> + Clone) -> Option<[Time; 2]> {
+    let dates = rows.map(|row| row.date);
+    Some([dates.clone().min()?, dates.max()?])
 }

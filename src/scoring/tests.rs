@@ -1,6 +1,3 @@
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 use serde_json::Value;
 
 use super::*;
@@ -22,7 +19,7 @@ fn assert_close(ours: impl Into<Option<f64>>, theirs: f64) {
 }
 
 /// Forecasts `[origin, step]` of `walk`. The last is named naive.
-fn table(walk: &[f64], horizon: usize, forecasts: Vec<Vec<f64>>) -> ForecastTable {
+pub(super) fn table(walk: &[f64], horizon: usize, forecasts: Vec<Vec<f64>>) -> ForecastTable {
     let row = |origin: usize, step: usize| {
         let time = |row: usize| Time::step(row as i64);
         Row {
@@ -65,7 +62,7 @@ fn reference_table() -> ForecastTable {
     table(&fixture::<Vec<f64>>("walk"), 1, fixture("forecasts"))
 }
 
-fn scores(table: &ForecastTable) -> Scores {
+pub(super) fn scores(table: &ForecastTable) -> Scores {
     Scores::of(table, &TestOptions::default()).unwrap()
 }
 
@@ -191,59 +188,25 @@ fn coverage_and_winkler_follow_their_definitions() {
     );
 }
 
-/// How often any model is said to beat naive. Each forecast moves by `skill` times the true change
-/// plus as much noise as leaves `gain` of naive's squared error saved.
-fn share_of_wins(horizon: usize, models: usize, gain: f64) -> f64 {
-    let wins = (0..400u64).into_par_iter().filter(|&seed| {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut walk = || crate::testing::random_walk(&mut rng, 100 + horizon);
-        let actual = walk();
-        let skill = 0.3f64;
-        let noise = (1.0 - gain - (1.0 - skill).powi(2)).sqrt();
-        let cells =
-            || (0..100).flat_map(|origin| (1..=horizon).map(move |step| (origin, origin + step)));
-        let mut model = || {
-            let other = walk();
-            cells()
-                .map(|(from, to)| {
-                    actual[from]
-                        + skill * (actual[to] - actual[from])
-                        + noise * (other[to] - other[from])
-                })
-                .collect()
-        };
-        let mut forecasts: Vec<Vec<f64>> = (0..models).map(|_| model()).collect();
-        forecasts.push(cells().map(|(from, _)| actual[from]).collect());
-        scores(&table(&actual, horizon, forecasts))
-            .models
-            .values()
-            .any(|model| {
-                model
-                    .verdict
-                    .iter()
-                    .any(|sentence| sentence.contains(" beats "))
-            })
-    });
-    wins.count() as f64 / 400.0
-}
-
 #[test]
-fn the_verdict_rarely_claims_a_win_that_is_not_there() {
-    for (horizon, models) in [(1, 1), (1, 10), (5, 1), (5, 10)] {
-        let share = share_of_wins(horizon, models, 0.0);
-        println!("horizon {horizon}, {models} models: {share}");
-        assert!(
-            share <= 0.05,
-            "{share} at horizon {horizon} with {models} models"
-        );
+fn the_pinball_loss_follows_its_definition_and_can_decide_the_verdict() {
+    let walk: Vec<f64> = (0..41).map(|row| f64::from(row * 7 % 5)).collect();
+    let mut table = table(&walk, 1, vec![vec![2.0; 40]; 2]);
+    for (model, bounds) in table.models.iter_mut().zip([[1.0, 4.0], [-20.0, 20.0]]) {
+        model.intervals.push(Interval {
+            level: 80.0,
+            bounds: vec![bounds; 40],
+        });
     }
-}
-
-#[test]
-fn the_verdict_usually_finds_a_planted_gain() {
-    for horizon in [1, 5] {
-        let share = share_of_wins(horizon, 1, 0.42);
-        println!("planted, horizon {horizon}: {share}");
-        assert!(share > 0.7, "{share} at horizon {horizon}");
-    }
+    let options = TestOptions {
+        loss: TestLoss::Pinball,
+        ..TestOptions::default()
+    };
+    let model = &Scores::of(&table, &options).unwrap().models[0];
+    // Over the actuals 0 to 4, the losses at 0.1, 0.5 and 0.9 sum to 1.5, 3 and 1.
+    assert_close(model.metrics.pinball, 5.5 / 15.0);
+    assert_close(model.measure, 5.5 / 15.0);
+    assert_eq!(model.against["naive"].outcome, Outcome::Beats);
+    table.models[1].intervals.clear();
+    assert!(Scores::of(&table, &options).is_err());
 }
