@@ -33,7 +33,7 @@ impl Backtest {
             failures,
         } = experiment.backtest(
             &Jobs {
-                store: out.join("jobs"),
+                store: Some(out.join("jobs")),
                 shard: self.shard,
             },
             &self.test.options(),

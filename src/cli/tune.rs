@@ -30,7 +30,7 @@ impl Tune {
         let out = out.join("tune");
         out.ensure_writable()?;
         let Some(tuning) = experiment.tune(&Jobs {
-            store: out.join("jobs"),
+            store: Some(out.join("jobs")),
             shard: self.shard,
         })?
         else {

@@ -40,7 +40,8 @@ impl FromStr for Shard {
 }
 
 pub(crate) struct Jobs {
-    pub store: Folder,
+    /// `None` keeps nothing.
+    pub store: Option<Folder>,
     pub shard: Option<Shard>,
 }
 
@@ -52,14 +53,17 @@ impl Jobs {
 
     /// A stored run. One that is damaged counts as missing, and is done again.
     fn load(&self, key: &str) -> Option<Run> {
-        let text = std::fs::read_to_string(self.store.path().join(key)).ok()?;
+        let text = std::fs::read_to_string(self.store.as_ref()?.path().join(key)).ok()?;
         let (checksum, json) = text.split_once('\n')?;
         (Digest::of(json.as_bytes()) == checksum).then(|| serde_json::from_str(json).ok())?
     }
 
     fn save(&self, key: &str, run: &Run) -> Result<()> {
+        let Some(store) = &self.store else {
+            return Ok(());
+        };
         let json = serde_json::to_string(run)?;
-        self.store.write_one(
+        store.write_one(
             key,
             format!("{}\n{json}", Digest::of(json.as_bytes())).as_bytes(),
         )
@@ -110,7 +114,7 @@ impl Experiment<'_> {
         let span = fold.span(self.panel());
         let settings = Settings::new(model, &span, task)?;
         let identity = json!({
-            "program": env!("CARGO_PKG_VERSION"),
+            "program": env!("SOURCE_FINGERPRINT"),
             "device": task.device,
             "rows": settings.digest(&span)?,
             "settings": settings,
@@ -118,6 +122,7 @@ impl Experiment<'_> {
             "roles": Vec::from_iter(span.columns.iter().map(|column| column.role).filter(|role| role.is_price())),
             "origins": fold.within_span().origins(&self.config.split),
             "levels": self.config.levels,
+            "season": task.seasons.found,
         });
         Ok(Digest::of(identity.to_string().as_bytes()))
     }
