@@ -1,9 +1,10 @@
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::backtest::shard_done;
 use super::console::Console;
 use super::options::ExperimentArgs;
+use crate::config::TuneLoss;
 use crate::experiment::{Candidate, Experiment, Jobs, Shard, Tuning};
 use crate::report::File;
 use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, plain_csv, wrap};
@@ -19,8 +20,18 @@ pub(super) struct Tune {
     /// Does only share K of N of the trials; the same command without it gathers them
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// What the trials are ranked by [default: `tune.measure`, or else mase]
+    #[arg(long, value_enum)]
+    loss: Option<LossArg>,
     #[command(flatten)]
     experiment: ExperimentArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LossArg {
+    Mase,
+    /// Of the point and the bounds, on the scale of MASE
+    Pinball,
 }
 
 impl Tune {
@@ -29,11 +40,15 @@ impl Tune {
         let experiment = Experiment::load(config, self.experiment.device, console)?;
         let out = out.join("tune");
         out.ensure_writable()?;
-        let Some(tuning) = experiment.tune(&Jobs {
+        let jobs = Jobs {
             store: Some(out.join("jobs")),
             shard: self.shard,
-        })?
-        else {
+        };
+        let loss = self.loss.map(|loss| match loss {
+            LossArg::Mase => TuneLoss::Mase,
+            LossArg::Pinball => TuneLoss::Pinball,
+        });
+        let Some(tuning) = experiment.tune(&jobs, loss)? else {
             return shard_done(self.shard, console);
         };
         let ranking = ranking(&tuning);
@@ -69,20 +84,20 @@ impl Tune {
 }
 
 fn ranking(tuning: &Tuning) -> TextTable {
-    let header = ["rank", "trial", "MASE", "folds"]
+    let header = ["rank", "trial", loss_name(tuning), "folds"]
         .into_iter()
         .chain(tuning.trials[0].settings.keys().map(String::as_str));
     let row = |(index, trial): (usize, &Candidate)| {
         let score = if trial.failure.is_some() {
             "failed".to_owned()
         } else {
-            fixed(trial.mase, 4)
+            fixed(trial.loss(tuning.loss, trial.folds()), 4)
         };
         let figures = [
             (index + 1).to_string(),
             trial.trial.to_string(),
             score,
-            trial.mase_by_fold.len().to_string(),
+            trial.folds().to_string(),
         ];
         figures
             .into_iter()
@@ -101,20 +116,12 @@ fn chart(tuning: &Tuning) -> Chart {
         .trials
         .iter()
         .filter(|trial| trial.failure.is_none())
-        .map(|trial| trial.mase_by_fold.len())
+        .map(|trial| trial.folds())
         .collect();
     rounds.dedup();
     let line = |(index, &folds): (usize, &usize)| {
-        let reached = tuning
-            .trials
-            .iter()
-            .filter(|trial| trial.mase_by_fold.len() >= folds);
-        let points = reached.map(|trial| {
-            (
-                trial.trial as f64,
-                trial.mase_by_fold[..folds].iter().sum::<f64>() / folds as f64,
-            )
-        });
+        let reached = tuning.trials.iter().filter(|trial| trial.folds() >= folds);
+        let points = reached.map(|trial| (trial.trial as f64, trial.loss(tuning.loss, folds)));
         Line::new(
             &format!("over {}", crate::words::count(folds, "fold")),
             index,
@@ -123,7 +130,7 @@ fn chart(tuning: &Tuning) -> Chart {
         )
     };
     Chart {
-        title: format!("MASE of each trial of {}", tuning.model),
+        title: format!("{} of each trial of {}", loss_name(tuning), tuning.model),
         subtitle: format!(
             "{}, rows up to {}. The best is trial {}.",
             tuning.data, tuning.tuned_until, tuning.trials[0].trial
@@ -131,5 +138,12 @@ fn chart(tuning: &Tuning) -> Chart {
         x_label: "trial".into(),
         lines: rounds.iter().rev().enumerate().map(line).collect(),
         ..Chart::default()
+    }
+}
+
+fn loss_name(tuning: &Tuning) -> &'static str {
+    match tuning.loss {
+        TuneLoss::Mase => "MASE",
+        TuneLoss::Pinball => "scaled pinball loss",
     }
 }

@@ -9,4 +9,4 @@ mod tune;
 
 pub(crate) use data::parse_mark;
 pub(crate) use experiment::Config;
-pub(crate) use tune::{Dimension, TuneSpec};
+pub(crate) use tune::{Dimension, TuneLoss, TuneSpec};

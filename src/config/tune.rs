@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use serde::Serialize;
 use toml::Value;
 
 use crate::keys::{Section, items, real};
@@ -17,6 +18,7 @@ pub(crate) struct TuneSpec {
     pub trials: Option<usize>,
     pub budget: Option<Duration>,
     pub folds: Option<usize>,
+    pub measure: TuneLoss,
     pub space: IndexMap<String, Dimension>,
 }
 
@@ -29,6 +31,15 @@ pub(crate) enum Dimension {
         log: bool,
         whole: bool,
     },
+}
+
+/// What a search ranks its trials by.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TuneLoss {
+    Mase,
+    /// On the scale of MASE.
+    Pinball,
 }
 
 impl TuneSpec {
@@ -67,6 +78,12 @@ impl TuneSpec {
                 .duration("budget")?
                 .map(|micros| Duration::from_micros(micros as u64)),
             folds: table.count("folds", 1..=limits::FOLDS)?,
+            measure: table
+                .choice(
+                    "measure",
+                    &[("mase", TuneLoss::Mase), ("pinball", TuneLoss::Pinball)],
+                )?
+                .unwrap_or(TuneLoss::Mase),
             space: IndexMap::new(),
         };
         for (name, key) in registry::keys() {

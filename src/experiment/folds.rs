@@ -126,6 +126,12 @@ impl Experiment<'_> {
 
     /// Refuses, before any work, folds that cannot or must not be scored.
     pub(super) fn ensure_scorable(&self, folds: &[Fold]) -> Result<()> {
+        self.ensure_room(folds)?;
+        self.ensure_untuned(folds)
+    }
+
+    /// Refuses folds whose forecasts would be too many.
+    pub(super) fn ensure_room(&self, folds: &[Fold]) -> Result<()> {
         let split = &self.config.split;
         let origins = folds.iter().flat_map(|fold| fold.origins(split));
         let rows = origins
@@ -139,8 +145,7 @@ impl Experiment<'_> {
         );
         let figures =
             (self.config.models.len() + 1) * (1 + self.config.levels.probabilities().len());
-        limits::ensure_memory(rows * (FLOATS_A_ROW + FLOATS_A_FIGURE * figures), remedy)?;
-        self.ensure_untuned(folds)
+        limits::ensure_memory(rows * (FLOATS_A_ROW + FLOATS_A_FIGURE * figures), remedy)
     }
 
     /// Settings chosen on a row must not be scored on it.

@@ -162,3 +162,17 @@ fn tuning_never_sees_the_test_rows_and_its_rows_are_never_scored() {
         1
     );
 }
+
+#[test]
+fn a_search_can_rank_by_the_pinball_loss() {
+    let tuning =
+        Sandbox::with_prices().json(&format!("tune {SEARCH} --set tune.folds=1 --loss pinball"));
+    let trials = tuning["trials"].as_array().unwrap();
+    assert_eq!(tuning["loss"], "pinball");
+    assert!(
+        trials
+            .iter()
+            .map(|trial| number(&trial["pinball"]))
+            .is_sorted()
+    );
+}
