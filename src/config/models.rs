@@ -7,7 +7,7 @@ use crate::models::{ModelSpec, registry};
 use crate::words::{plain, suggestion};
 
 /// Baselines that may be members without a table of their own.
-const BUILT_IN: [&str; 3] = ["naive", "last-close", "seasonal-naive"];
+const BUILT_IN: [&str; 4] = ["naive", "last-close", "seasonal-naive", "smoothed-mean"];
 
 /// The columns that `score` takes for something else than a model.
 const COLUMNS: [&str; 7] = [

@@ -168,6 +168,12 @@ impl Panel {
         }
     }
 
+    /// Whether the target is named as a market's price is. A lone high or low may be a temperature.
+    pub(crate) fn is_price(&self) -> bool {
+        let is_traded = |column: &Column| matches!(column.role, Role::Open | Role::Close);
+        self.columns[0].role.is_price() && self.columns.iter().any(is_traded)
+    }
+
     /// A panel of that series alone.
     pub(crate) fn only(&self, series: &Series) -> Self {
         self.with_series(vec![series.clone()])

@@ -33,11 +33,7 @@ impl Experiment<'_> {
 
     /// The test rows that none of `models` was trained on.
     fn unseen_fold(&self, models: &Models) -> Result<Fold> {
-        let declared = crate::data::Seasons {
-            declared: self.config.data.season,
-            found: None,
-        };
-        let mut fold = self.test_fold(&registry::baselines(self.panel(), declared)?)?;
+        let mut fold = self.test_fold(&[registry::with_defaults("naive")?])?;
         let mut seen = 0;
         for (series, (training, test)) in fold.training.iter_mut().zip(&mut fold.test).enumerate() {
             let trained = models

@@ -13,8 +13,9 @@ use crate::scoring::{Scores, TestLoss, TestOptions, mase_scale};
 use crate::words::{count, plain};
 
 /// Our baselines' names and statsforecast's, without case or punctuation.
-const BASELINES: [&str; 8] = [
+const BASELINES: [&str; 9] = [
     "naive",
+    "smoothedmean",
     "lastclose",
     "seasonalnaive",
     "drift",

@@ -19,6 +19,7 @@ pub(super) const KINDS: &[Kind] = &[
     kinds::drift::KIND,
     kinds::mean::KIND,
     kinds::seasonal_naive::KIND,
+    kinds::smoothed_mean::KIND,
     kinds::naive::KIND,
     kinds::last_close::KIND,
 ];
@@ -71,8 +72,13 @@ pub(crate) fn baselines(training: &Panel, seasons: Seasons) -> Result<Vec<ModelS
     if training.columns[0].role == Role::Open && training.with_role(Role::Close).is_some() {
         baselines.push(with_defaults("last-close")?);
     }
-    if let Some(season) = seasons.declared {
+    // Naive is hard to beat on a price, and a straw man on most other series.
+    let is_price = training.is_price();
+    if let Some(season) = seasons.declared.or(seasons.found.filter(|_| !is_price)) {
         baselines.push(with_keys("seasonal-naive", &format!("season = {season}"))?);
+    }
+    if !is_price {
+        baselines.push(with_defaults("smoothed-mean")?);
     }
     Ok(baselines)
 }

@@ -12,6 +12,7 @@ pub(super) mod mean;
 pub(super) mod naive;
 mod rule;
 pub(super) mod seasonal_naive;
+pub(super) mod smoothed_mean;
 mod windows;
 
 pub(crate) use windows::default_window;
