@@ -1,6 +1,7 @@
 //! Input past these limits is refused at once. `docs/config.md` lists them for users.
 
 use anyhow::{Result, ensure};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 pub(crate) const FILE_BYTES: u64 = 1 << 30;
 pub(crate) const CONFIG_BYTES: u64 = 1 << 20;
@@ -13,6 +14,8 @@ pub(crate) const LAYERS: usize = 16;
 pub(crate) const ENSEMBLE: usize = 100;
 pub(crate) const EPOCHS: usize = 10_000_000;
 pub(crate) const PARAMETERS: usize = 100_000_000;
+/// safetensors refuses a longer header.
+pub(crate) const METADATA_BYTES: usize = 100_000_000;
 /// Window × inputs of a ridge regression, whose cost grows with the cube of it.
 pub(crate) const LINEAR_INPUTS: usize = 2_048;
 pub(crate) const MODELS: usize = 200;
@@ -23,16 +26,46 @@ pub(crate) const FORECAST_ROWS: usize = 50_000_000;
 pub(crate) const REPLICATIONS: usize = 1_000_000;
 pub(crate) const CANDIDATES: usize = 500;
 
-/// Asks the allocator for `floats` up front, so that a job too large for the machine, or for a
-/// memory cap, is refused with a reason instead of being killed halfway.
+/// Less than this is not worth the look at the machine.
+const TRIFLING_BYTES: usize = 32 << 20;
+
+/// Refuses a job that is too large for the machine, or for a cap on memory, with a reason, so that
+/// it is not killed halfway.
 pub(crate) fn ensure_memory(floats: usize, remedy: &str) -> Result<()> {
-    let mut probe = Vec::<f32>::new();
-    let fits = probe.try_reserve_exact(floats).is_ok();
-    std::hint::black_box(&probe);
-    let gigabytes = floats as f64 * 4e-9;
+    let bytes = floats.saturating_mul(size_of::<f32>());
+    // An allocator promises memory that is not there, but it does know of a cap on address space.
+    let can_reserve = || {
+        std::hint::black_box(&mut Vec::<u8>::new())
+            .try_reserve_exact(bytes)
+            .is_ok()
+    };
     ensure!(
-        fits,
-        "this needs about {gigabytes:.1} GB of memory, more than is available\nhelp: {remedy}"
+        bytes < TRIFLING_BYTES || (bytes as u64 <= available_bytes() && can_reserve()),
+        "this needs about {:.1} GB of memory, more than is available\nhelp: {remedy}",
+        bytes as f64 / 1e9
     );
     Ok(())
+}
+
+/// What the machine has free, and the control group has left; unlimited where that is unknown.
+fn available_bytes() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    let own = sysinfo::get_current_pid().ok();
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(own.as_slice()),
+        false,
+        ProcessRefreshKind::nothing(),
+    );
+    let group = own
+        .and_then(|own| system.process(own)?.cgroup_limits())
+        .or_else(|| system.cgroup_limits());
+    // A group's "free" memory leaves out its file cache, which would be given up.
+    let in_group = group.map_or(u64::MAX, |group| {
+        group.total_memory.saturating_sub(group.rss)
+    });
+    match system.available_memory() {
+        0 => in_group,
+        free => free.min(in_group),
+    }
 }

@@ -1,5 +1,7 @@
 //! How long work tells its caller what is going on.
 
+use std::sync::{Mutex, PoisonError};
+
 /// Receives notes, warnings and progress. Every method ignores its message by default.
 pub(crate) trait Observer: Sync {
     fn note(&self, _text: &str) {}
@@ -21,3 +23,22 @@ pub(crate) struct Silent;
 impl Observer for Silent {}
 
 impl Progress for Silent {}
+
+/// Keeps the warnings, for a caller to read afterwards.
+#[derive(Default)]
+pub(crate) struct Warnings(Mutex<Vec<String>>);
+
+impl Warnings {
+    pub(crate) fn into_inner(self) -> Vec<String> {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Observer for Warnings {
+    fn warn(&self, text: &str) {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(text.to_owned());
+    }
+}

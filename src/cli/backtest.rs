@@ -4,8 +4,10 @@ use serde_json::json;
 
 use super::console::Console;
 use super::evaluate::publish;
-use super::options::{ExperimentArgs, TestArgs};
-use crate::experiment::{Backtested, Experiment, Jobs, Shard};
+use super::experiment::{ExperimentArgs, Opened, Purpose};
+use super::options::TestArgs;
+use crate::experiment::{Backtested, Jobs, Shard};
+use crate::report::Evaluation;
 
 /// Refit and score the models on several test periods in turn
 #[derive(Args)]
@@ -24,10 +26,11 @@ pub(super) struct Backtest {
 
 impl Backtest {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let (config, out) = self.experiment.resolve(console)?;
-        let experiment = Experiment::load(config, self.experiment.device, console)?;
+        let Opened {
+            experiment, out, ..
+        } = self.experiment.open(Purpose::Fit, console)?;
         let out = out.join("backtest");
-        out.ensure_writable()?;
+        out.prepare(Evaluation::file_names())?;
         let Backtested {
             evaluation,
             failures,
@@ -38,10 +41,10 @@ impl Backtest {
             },
             &self.test.options(),
         )?;
-        failures.iter().for_each(|failure| console.fail(failure));
+        console.fail_all(&failures);
         evaluation.map_or_else(
             || shard_done(self.shard, console),
-            |evaluation| publish(&evaluation, &out, console),
+            |evaluation| publish(&evaluation, Vec::new(), &out, console),
         )
     }
 }

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Error, Result};
+use indexmap::IndexSet;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use crate::experiment::Folder;
+use crate::experiment::{Failure, Folder};
 use crate::observer::{Observer, Progress, Silent};
 use crate::report;
 use crate::words::list;
@@ -73,9 +74,13 @@ impl Console {
         outdated: &[&str],
     ) -> Result<()> {
         folder.write(files, outdated)?;
+        let names: IndexSet<&str> = files
+            .iter()
+            .flat_map(|file| file.name.split_inclusive('/').next())
+            .collect();
         self.note(&format!(
             "Wrote {} to {}",
-            list(files.iter().map(|file| &file.name), 10),
+            list(names, 10),
             folder.path().display()
         ));
         Ok(())
@@ -85,6 +90,12 @@ impl Console {
     pub(super) fn fail(&self, error: &Error) {
         self.failed.store(true, Ordering::Relaxed);
         self.tell(&format!("error: {error:#}"));
+    }
+
+    pub(super) fn fail_all(&self, failures: &[Failure]) {
+        for failure in failures {
+            self.fail(&failure.to_error());
+        }
     }
 
     pub(super) fn status(&self) -> ExitCode {

@@ -2,10 +2,10 @@ use anyhow::Result;
 use clap::Args;
 
 use super::console::Console;
-use super::options::{ExperimentArgs, TestArgs};
-use crate::experiment::{Experiment, Folder, Models};
-use crate::report::{Evaluation, evaluation_text};
-use crate::scoring::TestOptions;
+use super::experiment::{ExperimentArgs, Opened, Purpose};
+use super::options::TestArgs;
+use crate::experiment::Folder;
+use crate::report::{Evaluation, File, evaluation_text};
 
 /// Score the saved models and the baselines on the test rows
 #[derive(Args)]
@@ -19,35 +19,24 @@ pub(super) struct Evaluate {
 
 impl Evaluate {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let (config, out) = self.experiment.resolve(console)?;
-        let experiment = Experiment::load(config, self.experiment.device, console)?;
-        evaluate(
-            &experiment,
-            experiment.fresh_models(&out)?,
-            &self.test.options(),
-            &out,
-            console,
-        )
+        let Opened {
+            experiment, out, ..
+        } = self.experiment.open(Purpose::UseModels, console)?;
+        let mut models = experiment.fresh_models(&out)?;
+        let evaluation = experiment.evaluate(&mut models, &self.test.options());
+        console.fail_all(&models.failures);
+        publish(&evaluation?, Vec::new(), &out, console)
     }
 }
 
-pub(super) fn evaluate(
-    experiment: &Experiment,
-    mut models: Models,
-    options: &TestOptions,
+/// Prints an evaluation, and writes its files as one set with `files`.
+pub(super) fn publish(
+    evaluation: &Evaluation,
+    mut files: Vec<File>,
     out: &Folder,
     console: &Console,
 ) -> Result<()> {
-    let evaluation = (!models.fitted.is_empty()).then(|| experiment.evaluate(&mut models, options));
-    models
-        .failures
-        .iter()
-        .for_each(|failure| console.fail(failure));
-    evaluation.map_or(Ok(()), |evaluation| publish(&evaluation?, out, console))
-}
-
-/// Prints an evaluation and writes its files.
-pub(super) fn publish(evaluation: &Evaluation, out: &Folder, console: &Console) -> Result<()> {
     console.result(evaluation, || evaluation_text(&evaluation.scores) + "\n")?;
-    console.save(out, &evaluation.files()?, &Evaluation::OPTIONAL_FILES)
+    files.extend(evaluation.files()?);
+    console.save(out, &files, &Evaluation::OPTIONAL_FILES)
 }

@@ -3,9 +3,10 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 
 use super::console::Console;
-use super::options::ExperimentArgs;
-use crate::experiment::{Experiment, Outlook};
+use super::experiment::{ExperimentArgs, Opened, Purpose};
+use crate::experiment::Outlook;
 use crate::forecast::ForecastTable;
+use crate::observer::Observer;
 use crate::report::File;
 use crate::report::{TextTable, chart_png, decimals_for, fan_chart, fixed, forecasts_csv, wrap};
 
@@ -24,14 +25,21 @@ pub(super) struct Forecast {
 
 impl Forecast {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let (config, out) = self.experiment.resolve(console)?;
-        let experiment = Experiment::load(config, self.experiment.device, console)?;
-        let mut models = experiment.latest_models(&out)?;
+        let Opened {
+            experiment,
+            out,
+            plain_out,
+        } = self.experiment.open(Purpose::UseModels, console)?;
+        // A file of recent rows has no models of its own, and takes those of the config's file.
+        let borrowed =
+            plain_out.filter(|plain| !experiment.has_models(&out) && experiment.has_models(plain));
+        if let Some(plain) = &borrowed {
+            console.note(&format!("Using the models in {}", plain.path().display()));
+        }
+        let mut models = experiment.latest_models(borrowed.as_ref().unwrap_or(&out))?;
+        out.prepare(["forecast.csv", "forecast.png"])?;
         let outlook = experiment.forecast(&mut models);
-        models
-            .failures
-            .iter()
-            .for_each(|failure| console.fail(failure));
+        console.fail_all(&models.failures);
         let outlook = outlook?;
         let mut document = serde_json::to_value(&outlook)?;
         document["forecasts"] = records(&outlook.table);

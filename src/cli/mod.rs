@@ -3,6 +3,8 @@
 mod backtest;
 mod console;
 mod evaluate;
+mod experiment;
+mod folders;
 mod forecast;
 mod frechet;
 mod init;

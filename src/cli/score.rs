@@ -5,7 +5,8 @@ use clap::Args;
 
 use super::console::Console;
 use super::evaluate::publish;
-use super::options::{ReadArgs, TestArgs, out_folder, stem};
+use super::folders::{out_folder, stem};
+use super::options::{ReadArgs, TestArgs};
 use crate::config::parse_mark;
 use crate::data::{Mark, ReadOptions, Source};
 use crate::experiment::score::{History, score};
@@ -44,8 +45,12 @@ pub(super) struct Score {
 
 impl Score {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let out = out_folder(self.out.as_ref(), &format!("score-{}", stem(&self.file)));
-        out.ensure_spares(&self.file, "predictions.csv")?;
+        let files: Vec<PathBuf> = self.history.iter().chain([&self.file]).cloned().collect();
+        let out = out_folder(
+            self.out.as_ref(),
+            &format!("score-{}", stem(&self.file)),
+            &files,
+        )?;
         let history = self.history.map(|path| History {
             source: Source::File(path),
             read: ReadOptions {
@@ -63,6 +68,6 @@ impl Score {
             &self.test.options(),
             console,
         )?;
-        publish(&evaluation, &out, console)
+        publish(&evaluation, Vec::new(), &out, console)
     }
 }

@@ -2,14 +2,16 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::console::Console;
-use super::evaluate::evaluate;
-use super::options::{ExperimentArgs, TestArgs};
-use crate::experiment::Experiment;
+use super::evaluate::publish;
+use super::experiment::{ExperimentArgs, Opened, Purpose};
+use super::options::TestArgs;
+use crate::experiment::{Experiment, FINAL_FOLDER, Folder, Models};
+use crate::models::Model;
 use crate::observer::Observer;
-use crate::report::wrap;
+use crate::report::{Evaluation, wrap};
 use crate::words::count;
 
 /// Fit and save every model of an experiment
@@ -32,51 +34,66 @@ pub(super) struct Train {
 
 impl Train {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let (config, out) = self.experiment.resolve(console)?;
-        let experiment = Experiment::load(config, self.experiment.device, console)?;
-        let out = if self.on_all_rows {
-            out.join("final")
+        let Opened {
+            experiment, out, ..
+        } = self.experiment.open(Purpose::Fit, console)?;
+        let options = self.test.options();
+        let folder = if self.on_all_rows {
+            out.join(FINAL_FOLDER)
         } else {
-            out
+            out.clone()
         };
-        out.ensure_writable()?;
-        console.note(&format!(
-            "Training {} on {}",
-            count(experiment.config.models.len(), "model"),
-            experiment.data.name
-        ));
+        if self.evaluate {
+            experiment.ensure_evaluable(&options)?;
+        }
+        folder.prepare(Evaluation::file_names().filter(|_| self.evaluate))?;
+        let number = count(experiment.config.models.len(), "model");
+        console.note(&format!("Training {number} on {}", experiment.data.name));
         let started = Instant::now();
         let mut models = if self.on_all_rows {
-            experiment.train_final()?
+            experiment.train_final(Some(&out))?
         } else {
             experiment.train()?
         };
         let seconds = started.elapsed().as_secs_f64();
-        models
-            .failures
-            .drain(..)
-            .for_each(|failure| console.fail(&failure));
         if models.fitted.is_empty() {
+            console.fail_all(&models.failures);
             return Ok(());
         }
-        models.save(&out)?;
-        let folder = out.join("models").0.display().to_string();
-        console.note(&format!(
-            "Trained in {seconds:.1} s; the models are in {folder}"
-        ));
-        let summary: String = models
-            .fitted
-            .iter()
-            .map(|(name, model)| wrap(&format!("{name}: {}.", model.summary().description)))
-            .collect();
-        if self.evaluate {
-            console.note(&summary);
-            return evaluate(&experiment, models, &self.test.options(), &out, console);
+        console.note(&format!("Trained in {seconds:.1} s"));
+        let files = models.files()?;
+        let describe = |(name, model): (&String, &Model)| {
+            wrap(&format!("{name}: {}.", model.summary().description))
+        };
+        let summary: String = models.fitted.iter().map(describe).collect();
+        if !self.evaluate {
+            console.fail_all(&models.failures);
+            console.save(&folder, &files, &[])?;
+            return console.result(&record(&experiment, &models, &folder, seconds), || summary);
         }
-        let each = models.fitted.iter().map(|(name, model)| {
-            (name.clone(), json!({ "trained_until": model.last_training_date(), "description": model.summary().description }))
-        });
-        let result = json!({ "data": experiment.data.name, "folder": folder, "seconds": seconds, "models": each.collect::<serde_json::Map<_, _>>() });
-        console.result(&result, || summary)
+        console.note(&summary);
+        let evaluation = experiment.evaluate(&mut models, &options);
+        console.fail_all(&models.failures);
+        match evaluation {
+            Ok(evaluation) => publish(&evaluation, files, &folder, console),
+            // The training is not lost with the scoring.
+            Err(error) => console.save(&folder, &files, &[]).and(Err(error)),
+        }
     }
+}
+
+fn record(experiment: &Experiment, models: &Models, folder: &Folder, seconds: f64) -> Value {
+    let each = models.fitted.iter().map(|(name, model)| {
+        let record = json!({
+            "trained_until": model.last_training_date(),
+            "description": model.summary().description,
+        });
+        (name.clone(), record)
+    });
+    json!({
+        "data": experiment.data.name,
+        "folder": folder.path().join("models").display().to_string(),
+        "seconds": seconds,
+        "models": each.collect::<Map<_, _>>(),
+    })
 }

@@ -3,11 +3,13 @@ use clap::{Args, ValueEnum};
 
 use super::backtest::shard_done;
 use super::console::Console;
-use super::options::ExperimentArgs;
+use super::experiment::{ExperimentArgs, Opened, Purpose};
 use crate::config::TuneLoss;
-use crate::experiment::{Candidate, Experiment, Jobs, Shard, Tuning};
+use crate::experiment::{Candidate, Jobs, Shard, Tuning};
 use crate::report::File;
 use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, plain_csv, wrap};
+
+const FILES: [&str; 4] = ["best.toml", "trials.csv", "trials.json", "trials.png"];
 
 const ROWS_SHOWN: usize = 10;
 
@@ -36,10 +38,11 @@ enum LossArg {
 
 impl Tune {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let (config, out) = self.experiment.resolve(console)?;
-        let experiment = Experiment::load(config, self.experiment.device, console)?;
+        let Opened {
+            experiment, out, ..
+        } = self.experiment.open(Purpose::Fit, console)?;
         let out = out.join("tune");
-        out.ensure_writable()?;
+        out.prepare(FILES)?;
         let jobs = Jobs {
             store: Some(out.join("jobs")),
             shard: self.shard,
@@ -73,11 +76,12 @@ impl Tune {
                 wrap(&heading)
             )
         })?;
+        let [best, csv, json, png] = FILES;
         let files = [
-            File::new("best.toml", tuning.best.clone().into_bytes()),
-            File::new("trials.csv", plain_csv(&ranking.header, ranking.rows)?),
-            File::new("trials.json", report::json(&tuning)?.into_bytes()),
-            File::new("trials.png", chart_png(&chart(&tuning))?),
+            File::new(best, tuning.best.clone().into_bytes()),
+            File::new(csv, plain_csv(&ranking.header, ranking.rows)?),
+            File::new(json, report::json(&tuning)?.into_bytes()),
+            File::new(png, chart_png(&chart(&tuning))?),
         ];
         console.save(&out, &files, &[])
     }

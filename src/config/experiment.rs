@@ -1,5 +1,7 @@
 //! The whole config, validated.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
@@ -40,6 +42,21 @@ impl Config {
             .get(series)
             .or(self.tuned_until.get(""))
             .copied()
+    }
+
+    /// The data files that it names.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let covariates = self
+            .data
+            .covariates
+            .iter()
+            .map(|covariate| covariate.path.clone());
+        self.data
+            .source
+            .paths()
+            .into_iter()
+            .chain(covariates)
+            .collect()
     }
 
     pub(crate) fn new(document: Document) -> Result<Self> {

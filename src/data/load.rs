@@ -122,7 +122,10 @@ impl DataSpec {
                     .map(|end| (covariate.name.clone(), end)),
             );
             defaults.push(columns.len());
-            columns.push(Column::new(&covariate.name, Role::Other));
+            columns.push(Column {
+                delay: Some(covariate.delay),
+                ..Column::new(&covariate.name, Role::Other)
+            });
         }
         for (name, phase) in calendar {
             ensure!(

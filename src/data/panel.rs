@@ -4,17 +4,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
 use super::{Role, Spacing, Time};
 use crate::digest::Digest;
 use crate::words::plain;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Column {
     /// The name in the file's header.
     pub label: String,
     pub role: Role,
+    /// How late a covariate's values are published, in ticks.
+    pub delay: Option<i64>,
 }
 
 impl Column {
@@ -22,6 +23,7 @@ impl Column {
         Self {
             label: label.to_owned(),
             role,
+            delay: None,
         }
     }
 

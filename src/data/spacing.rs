@@ -64,6 +64,14 @@ impl Spacing {
         position.rem_euclid(season as i64) as usize
     }
 
+    /// Whether `rows` rows that look `other` apart may still be this far apart: a few daily rows
+    /// around a holiday can look two or three days apart.
+    pub(crate) fn may_describe(self, other: Self, rows: usize) -> bool {
+        let is_holiday =
+            rows <= 10 && self.ticks() == DAY && (DAY..7 * DAY).contains(&other.ticks());
+        self == other || rows < 2 || is_holiday
+    }
+
     /// The lengths in rows of the calendar's cycles at this spacing, likeliest first.
     pub(super) fn cycles(self) -> Vec<usize> {
         let lengths = match self {

@@ -1,10 +1,11 @@
 //! Walk-forward refits, scored like one evaluation.
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+use super::evaluate::ensure_named;
 use super::run::{Entry, Run};
-use super::{Experiment, Jobs};
+use super::{Experiment, Failure, Jobs};
 use crate::data::{Fold, Walk};
 use crate::models::{ModelSpec, registry};
 use crate::report::Evaluation;
@@ -15,7 +16,7 @@ const DEFAULT_FOLDS: usize = 5;
 pub(crate) struct Backtested {
     /// `None` from one shard, and where every model failed.
     pub evaluation: Option<Evaluation>,
-    pub failures: Vec<Error>,
+    pub failures: Vec<Failure>,
 }
 
 impl Experiment<'_> {
@@ -39,6 +40,9 @@ impl Experiment<'_> {
         let earliest = folds[0].training_rows(self.panel());
         let baselines = registry::baselines(&earliest, self.task(&earliest).seasons)?;
         let models = [self.config.models.clone(), baselines].concat();
+        ensure_named(options, &models)?;
+        let latest = folds[folds.len() - 1].training_rows(self.panel());
+        self.ensure_feasible(&latest, &self.task(&latest))?;
 
         let mut entries = Vec::new();
         let mut failures = Vec::new();
@@ -49,7 +53,10 @@ impl Experiment<'_> {
                     is_baseline: model.kind.is_baseline,
                     runs,
                 }),
-                Err(error) => failures.push(error),
+                Err(error) => failures.push(Failure {
+                    model: model.name.clone(),
+                    error,
+                }),
             }
         }
         let is_configured = |entry: &Entry| {
@@ -59,7 +66,7 @@ impl Experiment<'_> {
                 .any(|model| model.name == entry.name)
         };
         let is_complete = jobs.shard.is_none() && entries.iter().any(is_configured);
-        let evaluation = is_complete.then(|| self.score(&folds, &entries, options));
+        let evaluation = is_complete.then(|| self.score(&folds, &entries, &failures, options));
         Ok(Backtested {
             evaluation: evaluation.transpose()?,
             failures,
@@ -93,11 +100,7 @@ impl Experiment<'_> {
         let mut by_model: Vec<Vec<Result<Run>>> = models.iter().map(|_| Vec::new()).collect();
         for (fold, runs) in by_fold.into_iter().enumerate() {
             for (model, run) in owned(fold).zip(runs) {
-                by_model[model].push(
-                    run.with_context(|| {
-                        format!("model `{}`, fold {}", models[model].name, fold + 1)
-                    }),
-                );
+                by_model[model].push(run.with_context(|| format!("fold {}", fold + 1)));
             }
         }
         Ok(by_model)

@@ -5,9 +5,9 @@ use anyhow::{Result, ensure};
 use super::run::Entry;
 use super::{Experiment, Models};
 use crate::data::Fold;
-use crate::models::{fit_all, registry};
+use crate::models::{ModelSpec, fit_all, registry};
 use crate::report::Evaluation;
-use crate::scoring::TestOptions;
+use crate::scoring::{TestOptions, find_baseline};
 
 impl Experiment<'_> {
     /// A model that cannot forecast is left out, and its error joins `models.failures`.
@@ -28,7 +28,19 @@ impl Experiment<'_> {
             self.entry(&baselines[index].name, &model?, fold)
         });
         entries.extend(fitted.into_iter().collect::<Result<Vec<Entry>>>()?);
-        self.score(&folds, &entries, options)
+        self.score(&folds, &entries, &models.failures, options)
+    }
+
+    /// Refuses, before any training, what `evaluate` would refuse after it.
+    pub(crate) fn ensure_evaluable(&self, options: &TestOptions) -> Result<()> {
+        let folds = [self.test_fold(&self.config.models)?];
+        self.ensure_scorable(&folds)?;
+        if options.baselines.is_empty() {
+            return Ok(());
+        }
+        let training = folds[0].training_rows(self.panel());
+        let baselines = registry::baselines(&training, self.task(&training).seasons)?;
+        ensure_named(options, &[self.config.models.clone(), baselines].concat())
     }
 
     /// The test rows that none of `models` was trained on.
@@ -56,4 +68,13 @@ impl Experiment<'_> {
         }
         Ok(fold)
     }
+}
+
+/// Fails if `--baseline` names none of `models`.
+pub(super) fn ensure_named(options: &TestOptions, models: &[ModelSpec]) -> Result<()> {
+    let names: Vec<&str> = models.iter().map(|model| model.name.as_str()).collect();
+    options
+        .baselines
+        .iter()
+        .try_for_each(|name| find_baseline(name, &names).map(drop))
 }

@@ -14,6 +14,12 @@ const FLOATS_A_ROW: usize = 40;
 /// A point or bound as it was made, in the table, and twice as text while files are written.
 const FLOATS_A_FIGURE: usize = 14;
 
+/// A series' rows in one fold, and the empty place for a model's forecasts of them.
+const FLOATS_A_CUT: usize = 32;
+
+/// The most that join a config's models.
+const BASELINES: usize = 3;
+
 impl Experiment<'_> {
     /// Walk-forward folds, oldest first, without the series that are too short for `models`.
     pub(super) fn folds(&self, models: &[ModelSpec], walk: Walk) -> Result<Vec<Fold>> {
@@ -31,6 +37,24 @@ impl Experiment<'_> {
             folds: walk.folds + walk.skipped,
             length: cutter.length,
         };
+        // The earliest fold is the shortest, and is tried before the others take any memory.
+        let earliest = Walk {
+            folds: 1,
+            skipped: reserved.folds.saturating_sub(1),
+            ..walk
+        };
+        self.leave_out_short_series(&mut cutter.folds(earliest)[0], models, reserved)?;
+        let cuts = walk.folds * self.panel().series.len();
+        let remedy = "lower the number of `folds`";
+        ensure!(
+            cuts <= limits::FORECAST_ROWS,
+            "the folds would cut the series {cuts} times, past the limit of {}\nhelp: {remedy}",
+            limits::FORECAST_ROWS
+        );
+        limits::ensure_memory(
+            cuts * FLOATS_A_CUT * (self.config.models.len() + BASELINES),
+            remedy,
+        )?;
         let mut folds = cutter.folds(walk);
         for fold in &mut folds {
             self.leave_out_short_series(fold, models, reserved)?;
@@ -144,7 +168,7 @@ impl Experiment<'_> {
             limits::FORECAST_ROWS
         );
         let figures =
-            (self.config.models.len() + 1) * (1 + self.config.levels.probabilities().len());
+            (self.config.models.len() + BASELINES) * (1 + self.config.levels.probabilities().len());
         limits::ensure_memory(rows * (FLOATS_A_ROW + FLOATS_A_FIGURE * figures), remedy)
     }
 

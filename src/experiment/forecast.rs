@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::run::Entry;
-use super::{Experiment, Models};
+use super::{Experiment, Failure, Models};
 use crate::data::{Fold, Series, Time};
 use crate::forecast::ForecastTable;
 use crate::models::{Model, Task, fit_all, registry};
@@ -78,7 +78,11 @@ impl Experiment<'_> {
                 .collect(),
             trained_until: trained_until.collect(),
             dates_are_estimates: true,
-            notes: entries.iter().flat_map(Entry::notes).collect(),
+            notes: entries
+                .iter()
+                .flat_map(Entry::notes)
+                .chain(models.failures.iter().map(Failure::note))
+                .collect(),
             history: panel.series[first_covered].clone(),
             origin,
             table,
@@ -88,12 +92,6 @@ impl Experiment<'_> {
     /// Forecasts from each series' last row.
     fn ahead(&self, name: &str, model: &Model, fold: &Fold) -> Result<Entry> {
         let panel = self.panel();
-        model.ensure_fits(panel)?;
-        let own = model.settings.horizon;
-        let configured = self.config.split.horizon;
-        if own != configured && !model.kind.is_baseline {
-            self.observer.warn(&format!("model `{name}` was trained for a horizon of {own}, not {configured}; `train --final` trains it anew"));
-        }
         let entry = self.entry(name, model, fold)?;
         if entry.runs[0].forecasts.iter().any(Option::is_some) {
             return Ok(entry);

@@ -116,7 +116,7 @@ impl Experiment<'_> {
         let identity = json!({
             "program": env!("SOURCE_FINGERPRINT"),
             "device": task.device,
-            "rows": settings.digest(&span)?,
+            "rows": span.digest(&settings.columns(&span)?),
             "settings": settings,
             "spacing": span.spacing,
             "roles": Vec::from_iter(span.columns.iter().map(|column| column.role).filter(|role| role.is_price())),

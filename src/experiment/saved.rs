@@ -4,50 +4,53 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use super::{Experiment, Folder, Models};
+use super::{Experiment, Folder, Models, staging};
 use crate::limits;
-use crate::models::{Model, ModelSpec, Settings};
+use crate::models::{Model, ModelSpec, RESTATED, Settings};
 use crate::report::File;
+use crate::words::{first_line, list};
+
+/// Where the models that were fitted on all rows go.
+pub(crate) const FINAL_FOLDER: &str = "final";
 
 struct Saved {
     model: Model,
     written: SystemTime,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Score,
+    Forecast,
+}
+
 impl Models {
-    /// Saves the fitted models into `out/models`.
-    pub(crate) fn save(&self, out: &Folder) -> Result<()> {
+    /// The fitted models' files, named within an output folder.
+    pub(crate) fn files(&self) -> Result<Vec<File>> {
         let file =
             |(name, model): (&String, &Model)| Ok(File::new(&file_name(name), model.to_bytes()?));
-        let files = Vec::from_iter(&self.fitted)
+        Vec::from_iter(&self.fitted)
             .into_par_iter()
             .map(file)
-            .collect::<Result<Vec<_>>>()?;
-        if files.is_empty() {
-            return Ok(());
-        }
-        out.join("models").write(&files, &[])
+            .collect()
     }
 }
 
 impl Experiment<'_> {
     /// The saved models that may be scored on today's config and data.
     pub(crate) fn fresh_models(&self, out: &Folder) -> Result<Models> {
-        let saved = self.read_saved(&out.join("models"));
+        let saved = self.read_saved(out);
         ensure!(
             saved.iter().any(Option::is_some),
             "{} has no trained models\nhelp: run `train` first, or name the models' folder with --out",
             out.path().display()
         );
-        let task = self.task(&self.panel().slice(|_| 0..0));
         let check = |(saved, spec): (Option<Result<Saved>>, &ModelSpec)| {
             let saved = saved.context("it has not been trained\nhelp: run `train`")??;
-            let fresh = saved
-                .model
-                .ensure_fresh(&Settings::new(spec, self.panel(), &task)?, self.panel());
+            let fresh = self.ensure_fresh(&saved.model, spec, Purpose::Score);
             fresh.map_err(|cause| anyhow!("{cause}\nhelp: run `train` again"))?;
             Ok(saved)
         };
@@ -73,37 +76,104 @@ impl Experiment<'_> {
         Ok(models)
     }
 
-    /// Of each model, whichever of `train`'s and `train --final`'s has seen the later date.
+    pub(crate) fn has_models(&self, out: &Folder) -> bool {
+        let is_saved = |model: &ModelSpec| {
+            [out.path(), &out.path().join(FINAL_FOLDER)]
+                .iter()
+                .any(|folder| folder.join(file_name(&model.name)).exists())
+        };
+        self.config.models.iter().any(is_saved)
+    }
+
+    /// Of each model, whichever of `train`'s and `train --final`'s is usable and has seen the later date.
     pub(crate) fn latest_models(&self, out: &Folder) -> Result<Models> {
-        let judged = self.read_saved(&out.join("models"));
-        let whole = self.read_saved(&out.join("final").join("models"));
         ensure!(
-            judged.iter().chain(&whole).any(Option::is_some),
+            self.has_models(out),
             "{} has no trained models\nhelp: run `train --final` first, or name the models' folder with --out",
             out.path().display()
         );
-        let later = |(judged, whole): (Option<Result<Saved>>, Option<Result<Saved>>)| {
-            let both = judged
-                .into_iter()
-                .chain(whole)
-                .collect::<Result<Vec<_>>>()?;
-            let latest = both
-                .into_iter()
-                .max_by_key(|saved| (saved.model.last_training_date(), saved.written));
-            Ok(latest
-                .context("it has not been trained\nhelp: run `train --final`")?
-                .model)
-        };
+        let both = self
+            .read_saved(&out.join(FINAL_FOLDER))
+            .into_iter()
+            .zip(self.read_saved(out));
         let mut models = Models::default();
-        for (spec, both) in self.config.models.iter().zip(judged.into_iter().zip(whole)) {
-            models.add(&spec.name, later(both));
+        for (spec, (whole, judged)) in self.config.models.iter().zip(both) {
+            models.add(&spec.name, self.later_model(spec, whole, judged));
         }
         Ok(models)
     }
 
+    fn later_model(
+        &self,
+        spec: &ModelSpec,
+        whole: Option<Result<Saved>>,
+        judged: Option<Result<Saved>>,
+    ) -> Result<Model> {
+        let check = |saved: Result<Saved>| {
+            let saved = saved?;
+            let fresh = self.ensure_fresh(&saved.model, spec, Purpose::Forecast);
+            fresh.map_err(|cause| anyhow!("{cause}\nhelp: run `train --final` again"))?;
+            Ok(saved)
+        };
+        let chosen = match (whole.map(check), judged.map(check)) {
+            (Some(Ok(whole)), Some(Ok(judged))) => std::cmp::max_by_key(judged, whole, |saved| {
+                (saved.model.last_training_date(), saved.written)
+            }),
+            (Some(Err(error)), Some(Ok(judged))) => {
+                let name = &spec.name;
+                self.observer.warn(&format!(
+                    "model `{name}` is the one from `train`, since the final one is unusable: {}",
+                    first_line(&error)
+                ));
+                judged
+            }
+            (Some(only), _) | (None, Some(only)) => only?,
+            (None, None) => bail!("it has not been trained\nhelp: run `train --final`"),
+        };
+        let own = chosen.model.settings.horizon;
+        let configured = self.config.split.horizon;
+        if own != configured {
+            self.observer.warn(&format!(
+                "model `{}` forecasts the {own} steps that it was trained for, not {configured}",
+                spec.name
+            ));
+        }
+        Ok(chosen.model)
+    }
+
+    /// Fails with the cause if the model's settings, or the rows that it trained on, have changed.
+    fn ensure_fresh(&self, model: &Model, spec: &ModelSpec, purpose: Purpose) -> Result<()> {
+        let mut settings = Settings::new(
+            spec,
+            self.panel(),
+            &self.task(&self.panel().with_series(Vec::new())),
+        )?;
+        // A longer forecast holds the shorter one.
+        if purpose == Purpose::Forecast {
+            settings.horizon = settings.horizon.max(model.settings.horizon);
+        }
+        let changed = model.settings.changed_keys(&settings);
+        ensure!(
+            changed.is_empty(),
+            "it is stale: {} changed since it was trained",
+            list(changed, 4)
+        );
+        if !model
+            .history
+            .verify(self.panel(), &model.settings.columns(self.panel())?)?
+        {
+            ensure!(purpose == Purpose::Forecast, RESTATED);
+            self.observer.warn(&format!(
+                "model `{}` is from release 0.1.0, and cannot tell a file of recent rows from restated rows; train it again if they were restated",
+                spec.name
+            ));
+        }
+        Ok(())
+    }
+
     /// Each of the config's models; `None` where there is no file.
     fn read_saved(&self, folder: &Folder) -> Vec<Option<Result<Saved>>> {
-        let _held = folder.hold();
+        let _held = staging::hold(folder.path());
         let read = |model: &ModelSpec| {
             let path = folder.path().join(file_name(&model.name));
             let explain = |cause| anyhow!("{}: {cause:#}\nhelp: run `train` again", path.display());
@@ -128,5 +198,5 @@ impl Saved {
 }
 
 fn file_name(model: &str) -> String {
-    format!("{model}.safetensors")
+    format!("models/{model}.safetensors")
 }

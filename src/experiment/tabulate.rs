@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::Experiment;
 use super::run::Entry;
+use super::{Experiment, Failure};
 use crate::data::Fold;
 use crate::forecast::{ForecastTable, Forecasts, ModelColumn, Row};
 use crate::report::{Evaluation, Provenance};
@@ -93,6 +93,7 @@ impl Experiment<'_> {
         &self,
         folds: &[Fold],
         entries: &[Entry],
+        failures: &[Failure],
         options: &TestOptions,
     ) -> Result<Evaluation> {
         let table = self.tabulate(folds, entries);
@@ -119,6 +120,11 @@ impl Experiment<'_> {
             );
         }
         scores.notes.extend(entries.iter().flat_map(Entry::notes));
+        scores.notes.extend(failures.iter().map(Failure::note));
+        scores.left_out = failures
+            .iter()
+            .map(|failure| (failure.model.clone(), failure.cause()))
+            .collect();
         Ok(Evaluation {
             scores,
             provenance: self.provenance(),

@@ -1,75 +1,67 @@
 //! Fitting an experiment's models.
 
-use anyhow::{Context, Error, Result};
-use indexmap::IndexMap;
-use rayon::prelude::*;
+use anyhow::{Context, Result};
 
-use super::Experiment;
-use super::run::Entry;
-use crate::data::Fold;
-use crate::models::{Model, fit_all};
-
-/// The models that are usable, and why the others are not.
-#[derive(Default)]
-pub(crate) struct Models {
-    pub fitted: IndexMap<String, Model>,
-    pub failures: Vec<Error>,
-}
-
-impl Models {
-    pub(super) fn add(&mut self, name: &str, result: Result<Model>) {
-        match result {
-            Ok(model) => drop(self.fitted.insert(name.to_owned(), model)),
-            Err(error) => self.fail(name, error),
-        }
-    }
-
-    fn fail(&mut self, name: &str, error: Error) {
-        self.fitted.shift_remove(name);
-        self.failures.push(error.context(format!("model `{name}`")));
-    }
-
-    /// Each model's entry. One that fails joins the failures; the call fails if none is left.
-    pub(super) fn entries(
-        &mut self,
-        run: impl Fn(&str, &Model) -> Result<Entry> + Sync,
-    ) -> Result<Vec<Entry>> {
-        let models = Vec::from_iter(&self.fitted);
-        let results: Vec<_> = models
-            .into_par_iter()
-            .map(|(name, model)| (name.clone(), run(name, model)))
-            .collect();
-        let mut entries = Vec::new();
-        for (name, result) in results {
-            match result {
-                Ok(entry) => entries.push(entry),
-                Err(error) => self.fail(&name, error),
-            }
-        }
-        if entries.is_empty() {
-            return Err(self.failures.pop().context("there is no model")?);
-        }
-        Ok(entries)
-    }
-}
+use super::{Experiment, Folder, Models};
+use crate::data::{Fold, Panel};
+use crate::models::{Model, ModelSpec, Task, ensure_feasible, fit_all, refit_all};
 
 impl Experiment<'_> {
     /// Fits on the training rows.
     pub(crate) fn train(&self) -> Result<Models> {
-        Ok(self.fit(&self.test_fold(&self.config.models)?))
+        let training = self
+            .test_fold(&self.config.models)?
+            .training_rows(self.panel());
+        let task = self.task(&training);
+        self.ensure_feasible(&training, &task)?;
+        Ok(self.gather(
+            &training,
+            fit_all(&self.config.models, &training, &task, |_, model| model),
+        ))
     }
 
-    /// Fits on the test rows too.
-    pub(crate) fn train_final(&self) -> Result<Models> {
-        Ok(self.fit(&self.final_fold(&self.config.models)?))
-    }
-
-    fn fit(&self, fold: &Fold) -> Models {
+    /// Fits on the test rows too. Each model keeps the choices of its fit on the training rows,
+    /// which is the one that gets judged, and which is taken from `saved` if it is there.
+    pub(crate) fn train_final(&self, saved: Option<&Folder>) -> Result<Models> {
         let specs = &self.config.models;
-        let training = fold.training_rows(self.panel());
-        let fitted = fit_all(specs, &training, &self.task(&training), |_, model| model);
+        let rows = self.final_fold(specs)?.training_rows(self.panel());
+        let task = self.task(&rows);
+        self.ensure_feasible(&rows, &task)?;
+        let mut judged = saved
+            .and_then(|out| self.fresh_models(out).ok())
+            .unwrap_or_default()
+            .fitted;
+        // A split that leaves most rows to the test was not made for this file, and would choose badly.
+        if let Some(fold) = self.test_fold(specs).ok().filter(trains_on_most_rows) {
+            let missing: Vec<ModelSpec> = specs
+                .iter()
+                .filter(|spec| !judged.contains_key(&spec.name))
+                .cloned()
+                .collect();
+            let training = fold.training_rows(self.panel());
+            let fitted = fit_all(
+                &missing,
+                &training,
+                &self.task(&training),
+                |index, model| Some((missing[index].name.clone(), model.ok()?)),
+            );
+            judged.extend(fitted.into_iter().flatten());
+        }
+        Ok(self.gather(&rows, refit_all(specs, &judged, &rows, &task)))
+    }
+
+    /// Every refusal comes before any training.
+    pub(super) fn ensure_feasible(&self, training: &Panel, task: &Task) -> Result<()> {
+        for model in &self.config.models {
+            ensure_feasible(model, training, task)
+                .with_context(|| format!("model `{}`", model.name))?;
+        }
+        Ok(())
+    }
+
+    fn gather(&self, training: &Panel, fitted: Vec<Result<Model>>) -> Models {
         let mut models = Models::default();
-        for (spec, model) in specs.iter().zip(fitted) {
+        for (spec, model) in self.config.models.iter().zip(fitted) {
             models.add(&spec.name, model);
         }
         for (name, model) in &models.fitted {
@@ -81,7 +73,7 @@ impl Experiment<'_> {
             let rows = training.series[series].len();
             let covers = |model: &Model| {
                 model
-                    .first_origin(&training, series)
+                    .first_origin(training, series)
                     .is_some_and(|first| first < rows)
             };
             !models.fitted.values().all(covers)
@@ -92,4 +84,11 @@ impl Experiment<'_> {
         );
         models
     }
+}
+
+fn trains_on_most_rows(fold: &Fold) -> bool {
+    let rows = |ranges: &[std::ops::Range<usize>]| {
+        ranges.iter().map(ExactSizeIterator::len).sum::<usize>()
+    };
+    rows(&fold.training) >= rows(&fold.test)
 }

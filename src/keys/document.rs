@@ -163,6 +163,14 @@ impl Document {
         }
     }
 
+    /// The path that a key of a top-level table holds.
+    pub(crate) fn written_path(&self, [table, key]: &[&str; 2]) -> Option<PathBuf> {
+        Some(
+            self.folder
+                .join(self.table.get(*table)?.get(key)?.as_str()?),
+        )
+    }
+
     /// A path in the text is relative to the config; one on the command line, to the shell.
     pub(super) fn resolve(&self, key: &[String], path: &str) -> PathBuf {
         if self.override_of(key).is_some() {

@@ -1,9 +1,10 @@
 //! What a kind of model must provide. This file knows no kind.
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -32,6 +33,22 @@ pub(crate) struct Kind {
 pub(crate) trait Spec: Debug + Send + Sync {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit>;
 
+    /// Fits on more rows, keeping every choice that `judged` made on fewer. The default suits a
+    /// kind that chooses nothing.
+    fn refit(
+        &self,
+        _judged: &dyn Forecaster,
+        rows: &Panel,
+        task: &Task,
+    ) -> Result<Arc<dyn Forecaster>> {
+        Ok(self.fit(rows, task)?.forecaster)
+    }
+
+    /// What a fit would take, found without fitting. It fails on settings that cannot work.
+    fn footprint(&self, _training: &Panel, _task: &Task) -> Result<Footprint> {
+        Ok(Footprint::default())
+    }
+
     fn needs(&self, _horizon: usize, _season: Option<usize>) -> Needs {
         Needs::default()
     }
@@ -58,7 +75,7 @@ pub(crate) trait Spec: Debug + Send + Sync {
 }
 
 /// A fitted model.
-pub(crate) trait Forecaster: Debug + Send + Sync {
+pub(crate) trait Forecaster: Any + Debug + Send + Sync {
     /// The earliest row of a series that can be forecast from; `None` for a series it cannot take.
     fn first_origin(&self, panel: &Panel, series: usize) -> Option<usize>;
 
@@ -92,6 +109,30 @@ impl Default for Needs {
 impl Needs {
     pub(crate) fn rows(self) -> usize {
         self.window + self.outcomes
+    }
+}
+
+/// Upper estimates of what a fit takes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Footprint {
+    pub weights: usize,
+    /// In its file's header.
+    pub metadata_bytes: usize,
+    /// Held at once while it is fitted.
+    pub working_floats: usize,
+}
+
+impl Footprint {
+    /// A tensor's name, type, shape and place.
+    pub(super) const TENSOR_BYTES: usize = 140;
+
+    /// Of both, fitted one after the other.
+    pub(super) fn and(self, other: Self) -> Self {
+        Self {
+            weights: self.weights + other.weights,
+            metadata_bytes: self.metadata_bytes + other.metadata_bytes,
+            working_floats: self.working_floats.max(other.working_floats),
+        }
     }
 }
 
@@ -131,6 +172,13 @@ pub(crate) struct Fit {
 }
 
 impl dyn Forecaster {
+    /// It as its own kind's type, to refit it.
+    pub(super) fn as_kind<F: Forecaster>(&self) -> Result<&F> {
+        (self as &dyn Any)
+            .downcast_ref()
+            .context("the model that was judged is of another kind")
+    }
+
     /// Every row that it can forecast from, but for each series' last.
     pub(super) fn origins_with_outcomes(&self, panel: &Panel) -> Vec<Origin> {
         Origin::list(panel.series.iter().enumerate().map(|(index, series)| {
@@ -153,8 +201,8 @@ impl dyn Forecaster {
 impl Fit {
     /// `forecaster` is judged by its `understudy`, which did not see the outcomes of `held_out`.
     pub(super) fn new(
-        forecaster: impl Forecaster + 'static,
-        understudy: &(dyn Forecaster + 'static),
+        forecaster: impl Forecaster,
+        understudy: &dyn Forecaster,
         held_out: &[Origin],
         training: &Panel,
         task: &Task,

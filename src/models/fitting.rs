@@ -7,8 +7,9 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::contract::{Fit, Forecaster, Member, ModelSpec, Task};
-use super::{Model, Settings, registry};
-use crate::data::Panel;
+use super::history::History;
+use super::{Model, Settings, ensure_feasible, registry};
+use crate::data::{Panel, Seasons};
 use crate::validation::{Calibration, sample_origins};
 use crate::words::first_line;
 
@@ -33,6 +34,35 @@ pub(crate) fn fit_all<T: Send>(
     task: &Task,
     on_fit: impl Fn(usize, Result<Model>) -> T + Sync,
 ) -> Vec<T> {
+    schedule(
+        models,
+        task,
+        |model, task| fit(model, training, task),
+        on_fit,
+    )
+}
+
+/// Fits the models on `rows`. Each keeps the choices of the `judged` model of its name, if there is one.
+pub(crate) fn refit_all(
+    models: &[ModelSpec],
+    judged: &IndexMap<String, Model>,
+    rows: &Panel,
+    task: &Task,
+) -> Vec<Result<Model>> {
+    let make = |model: &ModelSpec, task: &Task| match judged.get(&model.name) {
+        Some(judged) => refit(model, judged, rows, task),
+        None => fit(model, rows, task),
+    };
+    schedule(models, task, make, |_, model| model)
+}
+
+/// Makes the members before the models that are built from them.
+fn schedule<T: Send>(
+    models: &[ModelSpec],
+    task: &Task,
+    make: impl Fn(&ModelSpec, &Task) -> Result<Model> + Sync,
+    on_fit: impl Fn(usize, Result<Model>) -> T + Sync,
+) -> Vec<T> {
     let asked = models.iter().enumerate().map(|(place, model)| Job {
         model,
         place: Some(place),
@@ -53,7 +83,7 @@ pub(crate) fn fit_all<T: Send>(
             members,
             ..*task
         };
-        let model = fit(job.model, training, &task);
+        let model = make(job.model, &task);
         Done {
             place: job.place,
             forecaster: model
@@ -86,10 +116,52 @@ pub(crate) fn fit_all<T: Send>(
 }
 
 fn fit(model: &ModelSpec, training: &Panel, task: &Task) -> Result<Model> {
+    ensure_feasible(model, training, task)?;
     let fit = model.spec.fit(training, task)?;
     let calibration = calibrate(&fit, training, task)?;
+    assemble(model, fit.forecaster, calibration, training, task)
+}
+
+/// The judged model's errors on the rows that it never saw are the best guide to the new one's.
+fn refit(model: &ModelSpec, judged: &Model, rows: &Panel, task: &Task) -> Result<Model> {
+    let season = Some(judged.calibration.volatility.lag).filter(|&lag| lag > 1);
+    let task = &Task {
+        seasons: Seasons {
+            found: season,
+            ..task.seasons
+        },
+        ..*task
+    };
+    let mut unseen = judged.forecaster.origins_with_outcomes(rows);
+    unseen.retain(|origin| origin.row + 1 >= judged.rows_seen(rows, origin.series));
+    let origins = sample_origins(&unseen, rows, task.horizon, task.seasons);
+    let tested = judged
+        .forecaster
+        .out_of_sample(rows, origins, task.horizon)?;
+    let mut calibration = Calibration::fit(rows, &tested, task.seasons);
+    calibration
+        .errors
+        .splice(0..0, judged.calibration.errors.iter().cloned());
+    calibration.has_own_quantiles |= judged.calibration.has_own_quantiles;
+    let forecaster = model.spec.refit(&*judged.forecaster, rows, task)?;
+    assemble(model, forecaster, calibration, rows, task)
+}
+
+fn assemble(
+    model: &ModelSpec,
+    forecaster: Arc<dyn Forecaster>,
+    calibration: Calibration,
+    training: &Panel,
+    task: &Task,
+) -> Result<Model> {
     let settings = Settings::new(model, training, task)?;
-    Model::new(model.kind, settings, fit.forecaster, calibration, training)
+    Ok(Model {
+        kind: model.kind,
+        history: History::of(training, &settings.columns(training)?),
+        settings,
+        calibration,
+        forecaster,
+    })
 }
 
 fn calibrate(fit: &Fit, training: &Panel, task: &Task) -> Result<Calibration> {

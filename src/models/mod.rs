@@ -2,7 +2,9 @@
 //! `registry.rs` lists the kinds.
 
 mod contract;
+mod feasibility;
 mod fitting;
+mod history;
 mod kinds;
 mod model;
 mod per_series;
@@ -13,7 +15,9 @@ mod store;
 mod tests;
 
 pub(crate) use contract::{ModelSpec, Needs, Summary, Task};
-pub(crate) use fitting::fit_all;
+pub(crate) use feasibility::ensure_feasible;
+pub(crate) use fitting::{fit_all, refit_all};
+pub(crate) use history::RESTATED;
 pub(crate) use kinds::default_window;
 pub(crate) use model::Model;
 pub(crate) use settings::Settings;

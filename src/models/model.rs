@@ -3,108 +3,36 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::Settings;
 use super::contract::{Forecaster, Kind, Summary};
-use crate::data::{Panel, Spacing, Stride, Time};
+use super::history::History;
+use crate::data::{Panel, Stride, Time};
 use crate::forecast::{Forecasts, Levels, Origin, Request};
 use crate::validation::{Calibration, Importance, OutOfSample, Prior, STORED_ORIGINS};
-use crate::words::{list, plain};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Model {
     pub kind: &'static Kind,
     pub settings: Settings,
-    pub(super) spacing: Spacing,
-    /// Each series' last training date.
-    pub(super) trained_until: IndexMap<String, Time>,
-    /// Of the rows up to those dates.
-    pub(super) data_digest: String,
+    pub history: History,
     pub(super) calibration: Calibration,
     pub(super) forecaster: Arc<dyn Forecaster>,
 }
 
 impl Model {
-    pub(super) fn new(
-        kind: &'static Kind,
-        settings: Settings,
-        forecaster: Arc<dyn Forecaster>,
-        calibration: Calibration,
-        training: &Panel,
-    ) -> Result<Self> {
-        let seen = training.clone().without_empty();
-        let last_dates = seen
-            .series
-            .iter()
-            .map(|series| (series.name.to_string(), series.times()[series.len() - 1]));
-        Ok(Self {
-            trained_until: last_dates.collect(),
-            data_digest: settings.digest(&seen)?,
-            spacing: training.spacing,
-            kind,
-            settings,
-            calibration,
-            forecaster,
-        })
-    }
-
     pub(crate) fn summary(&self) -> Summary {
         self.forecaster.summary()
     }
 
     pub(crate) fn last_training_date(&self) -> Option<Time> {
-        self.trained_until.values().max().copied()
+        self.history.trained_until.values().max().copied()
     }
 
     /// How many of a series' rows the model was trained on.
     pub(crate) fn rows_seen(&self, panel: &Panel, series: usize) -> usize {
-        let series = &panel.series[series];
-        self.trained_until
-            .get(&*series.name)
-            .map_or(0, |&last| series.rows_until(last))
-    }
-
-    /// Fails with the cause if the settings, or the rows that the model trained on, have changed.
-    pub(crate) fn ensure_fresh(&self, settings: &Settings, panel: &Panel) -> Result<()> {
-        let changed = self.settings.changed_keys(settings);
-        ensure!(
-            changed.is_empty(),
-            "it is stale: {} changed since it was trained",
-            list(changed, 4)
-        );
-        let seen = panel
-            .slice(|series| 0..self.rows_seen(panel, series))
-            .without_empty();
-        ensure!(
-            self.settings.digest(&seen)? == self.data_digest,
-            "it is stale: the rows that it was trained on have changed"
-        );
-        Ok(())
-    }
-
-    /// Fails with the cause if `panel` is not the kind of data that the model was trained on.
-    pub(crate) fn ensure_fits(&self, panel: &Panel) -> Result<()> {
-        let own = &self.settings.target;
-        let target = panel.columns[0].name();
-        ensure!(
-            plain(own) == plain(target),
-            "it forecasts `{own}`, but the target is now `{target}`"
-        );
-        panel.positions(&self.settings.features)?;
-        // A few daily rows around a holiday can look two or three days apart.
-        let rows = panel.median_len();
-        let ratio = panel.spacing.ticks() as f64 / self.spacing.ticks() as f64;
-        let holiday =
-            rows <= 10 && self.spacing.ticks() == crate::data::DAY && (1.0..7.0).contains(&ratio);
-        ensure!(
-            panel.spacing == self.spacing || rows < 2 || holiday,
-            "it was trained on rows {} apart, but these are {} apart",
-            self.spacing,
-            panel.spacing
-        );
-        Ok(())
+        self.history.rows_seen(&panel.series[series])
     }
 
     /// The earliest row of a series that can be forecast from; `None` for a series it never saw.

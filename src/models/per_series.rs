@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::contract::{Fit, Forecaster, Loader, Needs, Spec, Stored, Summary, Task};
+use super::contract::{Fit, Footprint, Forecaster, Loader, Needs, Spec, Stored, Summary, Task};
 use crate::data::{Panel, Series};
 use crate::forecast::{Forecasts, Origin, Request, Shuffle};
 use crate::nn::Tensors;
@@ -42,6 +42,12 @@ struct StoredPerSeries {
 }
 
 impl PerSeries {
+    fn length_test(&self, training: &Panel, task: &Task) -> Result<impl Fn(&Series) -> bool> {
+        let least = self.needs(task.horizon, task.seasons.declared).rows();
+        let features = self.features(training)?;
+        Ok(move |series: &Series| series.len() >= series.first_complete(&features) + least)
+    }
+
     /// Fits each series that is long enough with `fit`, side by side.
     fn fit_each(
         &self,
@@ -51,11 +57,9 @@ impl PerSeries {
     ) -> Result<Fit> {
         let progress = task.observer.begin(task.name, training.series.len());
         let inner = task.inner();
-        let least = self.needs(task.horizon, task.seasons.declared).rows();
-        let features = self.features(training)?;
+        let is_long_enough = self.length_test(training, task)?;
         let attempt = |series: &Series| {
-            let is_long_enough = series.len() >= series.first_complete(&features) + least;
-            let fit = is_long_enough.then(|| fit(&training.only(series), &inner));
+            let fit = is_long_enough(series).then(|| fit(&training.only(series), &inner));
             progress.advance(1, None);
             fit
         };
@@ -103,6 +107,55 @@ impl Spec for PerSeries {
             return self.spec.fit(training, task);
         }
         self.fit_each(training, task, |alone, task| self.spec.fit(alone, task))
+    }
+
+    fn refit(
+        &self,
+        judged: &dyn Forecaster,
+        rows: &Panel,
+        task: &Task,
+    ) -> Result<Arc<dyn Forecaster>> {
+        let Ok(each) = judged.as_kind::<Fitted>() else {
+            // It was judged on a lone series.
+            return if rows.series.len() == 1 {
+                self.spec.refit(judged, rows, task)
+            } else {
+                Ok(self.fit(rows, task)?.forecaster)
+            };
+        };
+        let refit = |alone: &Panel, task: &Task| {
+            let name = &*alone.series[0].name;
+            if let Some(cause) = each.failures.get(name) {
+                bail!("{cause}");
+            }
+            match each.by_series.get(name) {
+                Some(judged) => Ok(Fit {
+                    forecaster: self.spec.refit(&**judged, alone, task)?,
+                    out_of_sample: OutOfSample::default(),
+                }),
+                None => self.spec.fit(alone, task),
+            }
+        };
+        Ok(self.fit_each(rows, task, refit)?.forecaster)
+    }
+
+    fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
+        let is_long_enough = self.length_test(training, task)?;
+        let fitted = training
+            .series
+            .par_iter()
+            .filter(|series| is_long_enough(series));
+        let each: Vec<Result<Footprint>> = fitted
+            .map(|series| self.spec.footprint(&training.only(series), task))
+            .collect();
+        // One series' failure leaves it to the fallback; that of all is the model's.
+        if each.iter().all(Result::is_err) {
+            return each.into_iter().next().unwrap_or(Ok(Footprint::default()));
+        }
+        Ok(each
+            .into_iter()
+            .flatten()
+            .fold(Footprint::default(), Footprint::and))
     }
 
     fn needs(&self, horizon: usize, season: Option<usize>) -> Needs {

@@ -1,5 +1,7 @@
 //! Everything but the rows that a fit depends on.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -14,6 +16,8 @@ pub(crate) struct Settings {
     pub keys: Value,
     pub target: String,
     pub features: Vec<String>,
+    /// The `delay` of each covariate among the features; `None` in a file of format 1.
+    pub delays: Option<BTreeMap<String, i64>>,
     pub horizon: usize,
     pub season: Option<usize>,
     pub seed: u64,
@@ -22,23 +26,28 @@ pub(crate) struct Settings {
 impl Settings {
     pub(crate) fn new(model: &ModelSpec, panel: &Panel, task: &Task) -> Result<Self> {
         let name = |column: usize| panel.columns[column].name().to_owned();
+        let features = model.features(panel)?;
+        let delays = features
+            .iter()
+            .filter_map(|&column| Some((name(column), panel.columns[column].delay?)));
         Ok(Self {
             keys: model.identity(),
+            delays: Some(delays.collect()),
             target: name(0),
-            features: model.features(panel)?.into_iter().map(name).collect(),
+            features: features.into_iter().map(name).collect(),
             horizon: task.horizon,
             season: task.seasons.declared,
             seed: task.seed,
         })
     }
 
-    /// Identifies the rows of `panel` as these settings see them.
-    pub(crate) fn digest(&self, panel: &Panel) -> Result<String> {
-        Ok(panel.digest(&[vec![0], panel.positions(&self.features)?].concat()))
+    /// The columns of `panel` that a fit reads.
+    pub(crate) fn columns(&self, panel: &Panel) -> Result<Vec<usize>> {
+        Ok([vec![0], panel.positions(&self.features)?].concat())
     }
 
     /// The config keys whose values differ.
-    pub(super) fn changed_keys(&self, other: &Self) -> Vec<String> {
+    pub(crate) fn changed_keys(&self, other: &Self) -> Vec<String> {
         let both = [&self.keys, &other.keys]
             .into_iter()
             .filter_map(Value::as_object);
@@ -62,6 +71,12 @@ impl Settings {
             ("horizon", self.horizon != other.horizon),
             ("data.season", self.season != other.season),
             ("seed", self.seed != other.seed),
+            (
+                "delay",
+                self.features == other.features
+                    && self.delays.is_some()
+                    && self.delays != other.delays,
+            ),
         ];
         let shared = shared
             .into_iter()

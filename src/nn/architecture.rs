@@ -73,6 +73,14 @@ impl Architecture {
         self.layout().len
     }
 
+    /// As PyTorch would hold the weights: a weight and a bias for each bias column.
+    pub(crate) fn tensors(&self) -> usize {
+        self.layout()
+            .matrices()
+            .map(|matrix| 2 * matrix.biases)
+            .sum()
+    }
+
     /// A generous estimate of the floats that training holds at once, with `examples` loaded.
     pub(crate) fn training_floats(&self, examples: usize) -> usize {
         let steps = self.steps + if self.decoder { self.outputs } else { 0 };

@@ -17,4 +17,4 @@ pub(crate) use architecture::Architecture;
 pub(crate) use batch::{Examples, Loss};
 pub(crate) use device::Device;
 pub(crate) use network::{NamedTensor, Network, Tensors};
-pub(crate) use training::{EpochLoss, LossCurve, Recipe, Schedule, train};
+pub(crate) use training::{CURVE_POINTS, EpochLoss, LossCurve, Recipe, Schedule, train};

@@ -14,7 +14,7 @@ use super::optimizer::FusedAdamW;
 use super::{Device, Network};
 
 /// Epochs of a loss curve that are kept; a plot resolves no more.
-const CURVE_POINTS: usize = 400;
+pub(crate) const CURVE_POINTS: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Schedule {

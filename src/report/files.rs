@@ -23,10 +23,24 @@ impl File {
 }
 
 impl Evaluation {
+    const FILES: [&str; 5] = [
+        "predictions.png",
+        "changes.png",
+        "predictions.csv",
+        "report.html",
+        "metrics.json",
+    ];
+
     /// Plots that only some evaluations have, and that must not outlive the one they belong to.
     pub(crate) const OPTIONAL_FILES: [&str; 2] = ["loss.png", "cumulative_loss.png"];
 
+    pub(crate) fn file_names() -> impl Iterator<Item = &'static str> {
+        Self::FILES.into_iter().chain(Self::OPTIONAL_FILES)
+    }
+
     pub(crate) fn files(&self) -> Result<Vec<File>> {
+        let [predictions_png, changes_png, csv, report, metrics] = Self::FILES;
+        let [loss_png, cumulative_png] = Self::OPTIONAL_FILES;
         let plots = Plots {
             predictions: charts::predictions(&self.table),
             changes: charts::changes(&self.table),
@@ -34,19 +48,19 @@ impl Evaluation {
             cumulative_loss: charts::cumulative_loss(self),
         };
         let named = [
-            ("predictions.png", Some(&plots.predictions)),
-            ("changes.png", Some(&plots.changes)),
-            (Self::OPTIONAL_FILES[0], plots.loss.as_ref()),
-            (Self::OPTIONAL_FILES[1], plots.cumulative_loss.as_ref()),
+            (predictions_png, Some(&plots.predictions)),
+            (changes_png, Some(&plots.changes)),
+            (loss_png, plots.loss.as_ref()),
+            (cumulative_png, plots.cumulative_loss.as_ref()),
         ];
         let pictures = named
             .par_iter()
             .filter_map(|&(name, chart)| Some(chart_png(chart?).map(|png| File::new(name, png))));
         let texts = || {
             anyhow::Ok([
-                File::new("predictions.csv", forecasts_csv(&self.table, true)?),
-                File::new("report.html", html::page(self, &plots)),
-                File::new("metrics.json", json(self)?),
+                File::new(csv, forecasts_csv(&self.table, true)?),
+                File::new(report, html::page(self, &plots)),
+                File::new(metrics, json(self)?),
             ])
         };
         let (pictures, texts) = rayon::join(|| pictures.collect::<Result<Vec<File>>>(), texts);

@@ -42,6 +42,7 @@ pub(super) fn page(evaluation: &Evaluation, plots: &Plots) -> String {
                 h1 { "Forecasts of " (scores.target) }
                 p.muted { (tables::scope(scores)) }
                 h2 { "Verdict" }
+                @for (name, cause) in &scores.left_out { p.verdict { (name) " is left out: " (cause) "." } }
                 @if let Some(ranking) = &scores.ranking { p { b { (ranking) } } }
                 @for model in scores.models.values().filter(|model| !model.verdict.is_empty()) {
                     p.verdict.wins[model.against.values().all(|result| result.outcome == Outcome::Beats)] { (model.verdict.join(" ")) }

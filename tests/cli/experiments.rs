@@ -71,6 +71,7 @@ fn every_shipped_config_runs() {
 fn results_keep_their_bytes_whatever_the_threads_or_the_order_of_the_models() {
     let sandbox = Sandbox::with_prices();
     let files = |options: &str| {
+        let _ = std::fs::remove_dir_all(sandbox.path("out"));
         sandbox.run(&format!("train --evaluate -o out {options}"));
         ["predictions.csv", "metrics.json", "models/lstm.safetensors"]
             .map(|name| sandbox.bytes(&format!("out/{name}")))
@@ -95,7 +96,7 @@ fn stale_models_are_named_and_left_out_but_appended_rows_are_fine() {
     let Printed { stdout, stderr } =
         sandbox.output("evaluate -c my.toml --set models.lstm.hidden=9", 1);
     assert_holds(&stderr, &["model `lstm`", "`hidden` changed"]);
-    assert!(stdout.contains("linear") && !stdout.contains("lstm"));
+    assert!(stdout.contains("\nlinear  ") && !stdout.contains("\nlstm  "));
     assert_eq!(
         sandbox.json("evaluate -c my.toml --set split.test=90")["models"]["naive"]["n"],
         40

@@ -52,7 +52,16 @@ fn a_run_killed_at_any_moment_leaves_the_old_results_or_the_new() {
             );
         }
     }
-    assert!(results(0) == old && !sandbox.path("0/.staging").exists());
+    assert!(
+        results(0) == old
+            && std::fs::read_dir(sandbox.path("0"))
+                .unwrap()
+                .all(|entry| !entry
+                    .unwrap()
+                    .file_name()
+                    .to_string_lossy()
+                    .starts_with(".staging"))
+    );
 }
 
 #[test]

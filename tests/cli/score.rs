@@ -26,7 +26,7 @@ fn our_own_predictions_with_their_history_reproduce_evaluate() {
     );
     sandbox.fails(
         "score outputs/my/predictions.csv -o outputs/my",
-        &["would replace"],
+        &["another experiment"],
     );
 }
 

@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::weights_text;
+use super::wording::weights_text;
 use crate::cli::console::Console;
-use crate::cli::options::{ReadArgs, out_folder, stem};
+use crate::cli::folders::{out_folder, stem};
+use crate::cli::options::ReadArgs;
 use crate::data::Source;
 use crate::digest::Digest;
 use crate::experiment::frechet::covariance::{self, PREDICTORS, Period, forecast};
@@ -46,7 +47,7 @@ impl Covariance {
         } else {
             Period::Month
         };
-        let sources: Vec<Source> = self.files.into_iter().map(Source::File).collect();
+        let sources: Vec<Source> = self.files.iter().cloned().map(Source::File).collect();
         let result = forecast(
             &sources,
             self.column.as_deref(),
@@ -100,7 +101,11 @@ impl Covariance {
             Digest::of(joined.as_bytes())[..12].to_owned()
         };
         console.save(
-            &out_folder(self.out.as_ref(), &format!("covariance-{name}")),
+            &out_folder(
+                self.out.as_ref(),
+                &format!("covariance-{name}"),
+                &self.files,
+            )?,
             &files,
             &[],
         )

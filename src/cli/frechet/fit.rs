@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use super::RIVALS_NOTE;
+use super::wording::RIVALS_NOTE;
 use crate::cli::console::Console;
-use crate::cli::options::{ReadArgs, out_folder, stem};
+use crate::cli::folders::{out_folder, stem};
+use crate::cli::options::ReadArgs;
 use crate::data::Source;
 use crate::experiment::frechet::fit::{Fitted, Request, SpaceKind, fit};
 use crate::frechet::Divisor;
@@ -66,7 +67,12 @@ enum SpaceArg {
 
 impl Fit {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let out = out_folder(self.out.as_ref(), &format!("frechet-{}", stem(&self.train)));
+        let inputs: Vec<PathBuf> = self.predict.iter().chain([&self.train]).cloned().collect();
+        let out = out_folder(
+            self.out.as_ref(),
+            &format!("frechet-{}", stem(&self.train)),
+            &inputs,
+        )?;
         let fitted = fit(&Request {
             training: Source::File(self.train),
             test: self.predict.map(Source::File),

@@ -1,6 +1,7 @@
 mod covariance;
 mod fit;
 mod simulate;
+mod wording;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -22,14 +23,4 @@ impl Frechet {
             Self::Covariance(command) => command.run(console),
         }
     }
-}
-
-const RIVALS_NOTE: &str = "AIC and BIC are the customary formulas, n ln s + 2k and n ln s + k ln n, not taken from the paper.\n";
-
-fn weights_text(weights: &[f64]) -> String {
-    weights
-        .iter()
-        .map(|weight| format!("{weight:.3}"))
-        .collect::<Vec<_>>()
-        .join(" ")
 }

@@ -4,9 +4,9 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{Args, value_parser};
 
-use super::{RIVALS_NOTE, weights_text};
+use super::wording::{RIVALS_NOTE, weights_text};
 use crate::cli::console::Console;
-use crate::cli::options::out_folder;
+use crate::cli::folders::out_folder;
 use crate::frechet::{Simulation, simulate};
 use crate::limits;
 use crate::observer::Observer;
@@ -62,7 +62,7 @@ impl Simulate {
             File::new("simulation.png", chart_png(&chart)?),
         ];
         console.save(
-            &out_folder(self.out.as_ref(), "frechet-simulation"),
+            &out_folder(self.out.as_ref(), "frechet-simulation", &[])?,
             &files,
             &[],
         )

@@ -16,7 +16,10 @@ const BLOCK_ROWS: usize = 1 << 16;
 type Cells = Box<dyn Fn(usize, &mut Block) + Send + Sync>;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
-    let frame = ParquetReader::new(Cursor::new(bytes)).finish()?;
+    grid(&ParquetReader::new(Cursor::new(bytes)).finish()?)
+}
+
+pub(super) fn grid(frame: &DataFrame) -> Result<Grid> {
     let mut header = Block::default();
     frame
         .columns()

@@ -4,8 +4,10 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use polars::prelude::DataFrame;
 
 use super::grid::Grid;
 use super::{delimited, parquet, workbook};
@@ -16,6 +18,8 @@ pub(crate) enum Source {
     File(PathBuf),
     /// The NASDAQ Composite rows that ship inside the program.
     Sample,
+    /// Rows that a program handed over.
+    Frame(Arc<DataFrame>),
 }
 
 impl Source {
@@ -28,6 +32,7 @@ impl Source {
                 .to_string_lossy()
                 .into_owned(),
             Self::Sample => "nasdaq_sample.csv".to_owned(),
+            Self::Frame(_) => "the data".to_owned(),
         }
     }
 
@@ -54,12 +59,26 @@ impl Source {
             .collect())
     }
 
+    /// The files that it stands for.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        let files = self.files().unwrap_or_default().into_iter();
+        files
+            .filter_map(|(_, source)| match source {
+                Self::File(path) => Some(path),
+                _ => None,
+            })
+            .collect()
+    }
+
     /// The file itself, or the first of a glob.
     pub(crate) fn first_file(&self) -> Result<Self> {
         Ok(self.files()?.remove(0).1)
     }
 
     pub(super) fn grid(&self, skip_rows: usize) -> Result<Grid> {
+        if let Self::Frame(frame) = self {
+            return parquet::grid(frame);
+        }
         let Self::File(path) = self else {
             return delimited::read(
                 include_str!("../../../data/nasdaq_sample.csv").to_owned(),

@@ -113,6 +113,41 @@ impl Spec for CombinationSpec {
         })
     }
 
+    /// The weights stay. A member that fails now hands its weight to the others.
+    fn refit(
+        &self,
+        judged: &dyn Forecaster,
+        _: &Panel,
+        task: &Task,
+    ) -> Result<Arc<dyn Forecaster>> {
+        let judged = judged.as_kind::<Combination>()?;
+        let mut terms = Vec::new();
+        let mut failures = judged.failures.clone();
+        for member in task.members {
+            let name = member.model.name.clone();
+            let Some(term) = judged.terms.iter().find(|term| term.name == name) else {
+                continue;
+            };
+            match member.fitted.clone() {
+                Ok(forecaster) => terms.push(Term {
+                    name,
+                    forecaster,
+                    weight: term.weight,
+                }),
+                Err(cause) => drop(failures.insert(name, cause)),
+            }
+        }
+        let total: f64 = terms.iter().map(|term| term.weight).sum();
+        ensure!(
+            total > 0.0,
+            "none of the members that it rests on could be fitted"
+        );
+        if terms.len() < judged.terms.len() {
+            terms.iter_mut().for_each(|term| term.weight /= total);
+        }
+        Ok(Arc::new(Combination { terms, failures }))
+    }
+
     /// One horizon for the members to train on, and one to compare them on.
     fn needs(&self, horizon: usize, _: Option<usize>) -> Needs {
         Needs {

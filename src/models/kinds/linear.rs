@@ -11,7 +11,9 @@ use crate::data::Panel;
 use crate::forecast::{Forecasts, Request};
 use crate::keys::Section;
 use crate::limits;
-use crate::models::contract::{Fit, Forecaster, Kind, Loader, Needs, Spec, Stored, Summary, Task};
+use crate::models::contract::{
+    Fit, Footprint, Forecaster, Kind, Loader, Needs, Spec, Stored, Summary, Task,
+};
 use crate::nn::{NamedTensor, Tensors};
 use crate::validation::HELD_OUT_SHARE;
 
@@ -47,12 +49,6 @@ impl Spec for LinearSpec {
     /// The held-out rows choose the penalty and size the intervals; then all rows are fitted.
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
         let windows = Windows::fit(&self.inputs, training, task)?;
-        ensure!(
-            windows.len() <= limits::LINEAR_INPUTS,
-            "its window has {} values, past the limit of {} for a linear model\nhelp: lower `window`, or use fewer features",
-            windows.len(),
-            limits::LINEAR_INPUTS
-        );
         let holdout = windows.holdout(training, HELD_OUT_SHARE)?;
         let all = windows.all_origins(training)?;
         let cutter = Cutter::new(&windows, training, all.iter())?;
@@ -69,6 +65,39 @@ impl Spec for LinearSpec {
         };
         let linear = solved(Ridge::new(&cutter, &all))?;
         Fit::new(linear, &solved(early)?, &holdout.tried, training, task)
+    }
+
+    fn refit(
+        &self,
+        judged: &dyn Forecaster,
+        rows: &Panel,
+        _: &Task,
+    ) -> Result<Arc<dyn Forecaster>> {
+        let judged = judged.as_kind::<Linear>()?;
+        let windows = judged.windows.scaled_to(rows)?;
+        let all = windows.all_origins(rows)?;
+        let cutter = Cutter::new(&windows, rows, all.iter())?;
+        let weights = Ridge::new(&cutter, &all).solve(judged.penalty)?;
+        Ok(Arc::new(Linear {
+            windows,
+            weights,
+            penalty: judged.penalty,
+        }))
+    }
+
+    fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
+        let windows = Windows::choose(&self.inputs, training, task)?;
+        ensure!(
+            windows.len() <= limits::LINEAR_INPUTS,
+            "its window has {} values, past the limit of {} for a linear model\nhelp: lower `window`, or use fewer features",
+            windows.len(),
+            limits::LINEAR_INPUTS
+        );
+        Ok(windows.footprint(training).and(Footprint {
+            weights: shape(&windows).iter().product(),
+            metadata_bytes: Footprint::TENSOR_BYTES,
+            working_floats: Ridge::working_floats(&windows),
+        }))
     }
 
     fn needs(&self, horizon: usize, _: Option<usize>) -> Needs {

@@ -9,17 +9,13 @@ use crate::models::contract::{Fit, Forecaster, Task};
 use crate::validation::{HELD_OUT_SHARE, Holdout};
 
 /// A rule with nothing fitted is out of sample on every row.
-pub(super) fn fixed(
-    rule: impl Forecaster + Clone + 'static,
-    training: &Panel,
-    task: &Task,
-) -> Result<Fit> {
+pub(super) fn fixed(rule: impl Forecaster + Clone, training: &Panel, task: &Task) -> Result<Fit> {
     let all = <dyn Forecaster>::origins_with_outcomes(&rule, training);
     Fit::new(rule.clone(), &rule, &all, training, task)
 }
 
 /// A rule that takes figures from its rows is tried with those of the early ones.
-pub(super) fn estimated<F: Forecaster + 'static>(
+pub(super) fn estimated<F: Forecaster>(
     estimate: impl Fn(&Panel) -> F,
     training: &Panel,
     task: &Task,

@@ -1,6 +1,8 @@
 //! The metadata of a model file. Any change to these types, or to a kind's stored types, needs a
 //! new format version and a migration.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -9,6 +11,7 @@ use serde_json::Value;
 use super::calibration::StoredCalibration;
 use crate::data::{Spacing, Time};
 use crate::models::contract::{Loader, Stored};
+use crate::models::history::{History, Marks};
 use crate::models::{Model, Settings, registry};
 use crate::nn::Tensors;
 
@@ -21,6 +24,7 @@ pub(super) struct StoredModel {
     spacing: StoredSpacing,
     trained_until: IndexMap<String, Time>,
     data_digest: String,
+    marks: IndexMap<String, StoredMarks>,
     calibration: StoredCalibration,
     forecaster: Stored,
 }
@@ -30,6 +34,7 @@ struct StoredSettings {
     keys: Value,
     target: String,
     features: Vec<String>,
+    delays: Option<BTreeMap<String, i64>>,
     horizon: usize,
     season: Option<usize>,
     seed: u64,
@@ -43,26 +48,45 @@ enum StoredSpacing {
     Months(u32),
 }
 
+#[derive(Serialize, Deserialize)]
+struct StoredMarks(#[serde(with = "MarksFields")] Marks);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Marks")]
+struct MarksFields {
+    first: Time,
+    rows: usize,
+    sizes: [f64; 2],
+    digests: String,
+}
+
 impl StoredModel {
     pub(super) fn of(model: &Model, tensors: &mut Tensors) -> Result<Self> {
         let settings = model.settings.clone();
+        let history = model.history.clone();
         Ok(Self {
             kind: model.kind.name.to_owned(),
             settings: StoredSettings {
                 keys: settings.keys,
                 target: settings.target,
                 features: settings.features,
+                delays: settings.delays,
                 horizon: settings.horizon,
                 season: settings.season,
                 seed: settings.seed,
             },
-            spacing: match model.spacing {
+            spacing: match history.spacing {
                 Spacing::Steps(steps) => StoredSpacing::Steps(steps),
                 Spacing::Microseconds(gap) => StoredSpacing::Microseconds(gap),
                 Spacing::Months(months) => StoredSpacing::Months(months),
             },
-            trained_until: model.trained_until.clone(),
-            data_digest: model.data_digest.clone(),
+            trained_until: history.trained_until,
+            data_digest: history.digest,
+            marks: history
+                .marks
+                .into_iter()
+                .map(|(name, marks)| (name, StoredMarks(marks)))
+                .collect(),
             calibration: StoredCalibration::of(&model.calibration),
             forecaster: model.forecaster.store("", tensors)?,
         })
@@ -80,17 +104,25 @@ impl StoredModel {
                 keys: self.settings.keys,
                 target: self.settings.target,
                 features: self.settings.features,
+                delays: self.settings.delays,
                 horizon: self.settings.horizon,
                 season: self.settings.season,
                 seed: self.settings.seed,
             },
-            spacing: match self.spacing {
-                StoredSpacing::Steps(steps) => Spacing::Steps(steps),
-                StoredSpacing::Microseconds(gap) => Spacing::Microseconds(gap),
-                StoredSpacing::Months(months) => Spacing::Months(months),
+            history: History {
+                spacing: match self.spacing {
+                    StoredSpacing::Steps(steps) => Spacing::Steps(steps),
+                    StoredSpacing::Microseconds(gap) => Spacing::Microseconds(gap),
+                    StoredSpacing::Months(months) => Spacing::Months(months),
+                },
+                trained_until: self.trained_until,
+                digest: self.data_digest,
+                marks: self
+                    .marks
+                    .into_iter()
+                    .map(|(name, marks)| (name, marks.0))
+                    .collect(),
             },
-            trained_until: self.trained_until,
-            data_digest: self.data_digest,
             calibration: self.calibration.restore(),
             forecaster: registry::load(self.forecaster, &loader)?,
         })

@@ -59,6 +59,7 @@ pub(super) fn from_format_1(model: Format1) -> Result<StoredModel> {
         "spacing": model.spacing,
         "trained_until": model.trained_until,
         "data_digest": model.data_digest,
+        "marks": {},
         "calibration": calibration(model.calibration),
         "forecaster": forecaster(&model.predictor)?,
     }))?)

@@ -1,20 +1,19 @@
-//! Trains an ensemble.
+//! Fits an ensemble: which rows train it, which stop it, and how far it is trusted.
+
+use std::sync::Arc;
 
 use anyhow::Result;
-use rand::SeedableRng;
-use rand::rngs::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use super::fitted::Lstm;
-use super::keys::{BatchSize, LstmSpec};
+use super::keys::LstmSpec;
 use super::plan::{Plan, VALIDATION_EXAMPLES};
 use super::preset::Start;
-use crate::data::Panel;
+use super::trainer::Trainer;
+use crate::data::{Panel, Series};
 use crate::forecast::Origin;
-use crate::models::contract::{Fit, Needs, Spec, Task};
+use crate::models::contract::{Fit, Footprint, Forecaster, Needs, Spec, Task};
 use crate::models::kinds::windows::{Cutter, Ridge, Windows};
-use crate::nn::{self, Examples, LossCurve, Network, Recipe};
-use crate::observer::Progress;
+use crate::nn::Examples;
 use crate::statistics::{deviation, mean, thin};
 use crate::validation::HELD_OUT_SHARE;
 
@@ -64,38 +63,49 @@ impl Spec for LstmSpec {
             .zip(penalty)
             .map(|(ridge, penalty)| ridge.solve(penalty))
             .transpose()?;
-        let mut understudy = trainer.train(
-            scouts,
-            &plan.recipe,
-            start.as_deref(),
-            &holdout.early,
-            &judged,
-        )?;
+        let recipes = vec![plan.recipe.clone(); scouts];
+        let mut understudy = trainer.train(&recipes, start.as_deref(), &holdout.early, &judged)?;
+        understudy.penalty = penalty;
         if plan.must_earn_trust && !judged.is_empty() {
             understudy.trust = earned_trust(&understudy, &cutter.examples(&judged));
         }
 
-        let mut lstm = understudy.clone();
-        if refits {
-            let mut recipe = plan.recipe.clone();
-            recipe.epochs = lstm
-                .curves
-                .iter()
-                .map(|curve| curve.best_epoch)
-                .max()
-                .unwrap_or(0);
-            if self.batch_size == Some(BatchSize::Full) {
-                recipe.batch_size = all.len();
-            }
-            let start = penalty
-                .map(|penalty| Ridge::new(&cutter, &all).solve(penalty))
-                .transpose()?;
-            lstm.networks = trainer
-                .train(plan.networks, &recipe, start.as_deref(), &all, &[])?
-                .networks;
-            lstm.refit_epochs = Some(recipe.epochs);
-        }
+        let lstm = if refits {
+            trainer.train_again(self, &understudy, &all)?
+        } else {
+            understudy.clone()
+        };
         Fit::new(lstm, &understudy, &holdout.tried, training, task)
+    }
+
+    fn refit(
+        &self,
+        judged: &dyn Forecaster,
+        rows: &Panel,
+        task: &Task,
+    ) -> Result<Arc<dyn Forecaster>> {
+        let judged = judged.as_kind::<Lstm>()?;
+        let windows = judged.windows.scaled_to(rows)?;
+        let all = windows.all_origins(rows)?;
+        let plan = Plan::new(self, &windows, all.len())?;
+        let cutter = Cutter::new(&windows, rows, all.iter())?;
+        let progress = task
+            .observer
+            .begin(task.name, plan.networks * plan.recipe.epochs);
+        let trainer = Trainer {
+            plan: &plan,
+            cutter: &cutter,
+            task,
+            progress: &*progress,
+        };
+        Ok(Arc::new(trainer.train_again(self, judged, &all)?))
+    }
+
+    fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
+        let windows = Windows::choose(&self.inputs, training, task)?;
+        let rows: usize = training.series.iter().map(Series::len).sum();
+        let plan = Plan::new(self, &windows, rows)?;
+        Ok(windows.footprint(training).and(plan.footprint()))
     }
 
     fn needs(&self, horizon: usize, _: Option<usize>) -> Needs {
@@ -112,64 +122,6 @@ impl Spec for LstmSpec {
 
     fn is_per_series(&self) -> bool {
         self.inputs.local
-    }
-}
-
-/// What the networks of one fit share.
-struct Trainer<'a> {
-    plan: &'a Plan,
-    cutter: &'a Cutter<'a>,
-    task: &'a Task<'a>,
-    progress: &'a dyn Progress,
-}
-
-impl Trainer<'_> {
-    /// Each network has a generator of its own, so the order in which they run changes nothing.
-    fn train(
-        &self,
-        networks: usize,
-        recipe: &Recipe,
-        start: Option<&[f32]>,
-        origins: &[Origin],
-        judged: &[Origin],
-    ) -> Result<Lstm> {
-        let training = self.cutter.examples(origins);
-        let validation = self.cutter.examples(judged);
-        let train = |index: usize| {
-            let mut rng =
-                Xoshiro256PlusPlus::seed_from_u64(self.task.seed ^ (index as u64).rotate_right(8));
-            let mut network = Network::new(self.plan.sizes.clone(), &mut rng);
-            if self.plan.start != Start::Random {
-                network.start_from(start);
-            }
-            let on_epoch = |loss| self.progress.advance(1, Some(loss));
-            let curve = nn::train(
-                &mut network,
-                &training,
-                &validation,
-                recipe,
-                self.task.device,
-                &mut rng,
-                &on_epoch,
-            )?;
-            self.progress
-                .advance(self.plan.recipe.epochs.saturating_sub(curve.epochs), None);
-            Ok((network, curve))
-        };
-        let trained: Vec<Result<_>> = (0..networks)
-            .into_par_iter()
-            .with_max_len(1)
-            .map(train)
-            .collect();
-        let (networks, curves): (Vec<Network>, Vec<LossCurve>) =
-            trained.into_iter().collect::<Result<_>>()?;
-        Ok(Lstm {
-            windows: self.cutter.windows.clone(),
-            networks,
-            curves,
-            trust: 1.0,
-            refit_epochs: None,
-        })
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) struct Lstm {
     pub curves: Vec<LossCurve>,
     /// The share of the networks' move away from the last value that is kept.
     pub trust: f32,
+    /// Of the ridge fit that the networks started from.
+    pub penalty: Option<f64>,
     /// Set if the networks were trained again, on the validation rows too.
     pub refit_epochs: Option<usize>,
 }
@@ -94,6 +96,7 @@ impl Lstm {
                 .map(StoredCurve::restore)
                 .collect(),
             trust: stored.trust,
+            penalty: stored.penalty,
             refit_epochs: stored.refit_epochs,
         })
     }
@@ -127,6 +130,7 @@ impl Forecaster for Lstm {
             networks: networks.collect(),
             curves: self.curves.iter().map(StoredCurve::of).collect(),
             trust: self.trust,
+            penalty: self.penalty,
             refit_epochs: self.refit_epochs,
         };
         Stored::new(NAME, stored)

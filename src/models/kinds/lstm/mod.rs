@@ -6,6 +6,7 @@ mod keys;
 mod plan;
 mod preset;
 mod stored;
+mod trainer;
 
 use std::sync::Arc;
 

@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use super::keys::{BatchSize, LstmSpec};
 use super::preset::{Preset, Start};
 use crate::limits;
+use crate::models::contract::Footprint;
 use crate::models::kinds::windows::Windows;
-use crate::nn::{Architecture, Recipe, Schedule};
+use crate::nn::{Architecture, CURVE_POINTS, Recipe, Schedule};
 
 /// Validation examples that each epoch is judged on.
 pub(super) const VALIDATION_EXAMPLES: usize = 2_048;
@@ -20,6 +21,10 @@ const MOST_EPOCHS: usize = 100;
 
 /// PyTorch's default for AdamW.
 const WEIGHT_DECAY: f64 = 0.01;
+
+// In a model file: a network's sizes and best epoch, and an epoch's two losses.
+const NETWORK_BYTES: usize = 300;
+const EPOCH_BYTES: usize = 60;
 
 pub(super) struct Plan {
     pub sizes: Architecture,
@@ -35,7 +40,7 @@ impl Plan {
         let preset = Preset::of(windows.scaling);
         let sizes = architecture(spec, &preset, windows)?;
         let has_ridge = sizes.skip && windows.len() <= limits::LINEAR_INPUTS;
-        let plan = Self {
+        Ok(Self {
             recipe: recipe(spec, &preset, examples),
             networks: spec.ensemble.unwrap_or(preset.ensemble),
             start: if preset.start == Start::Ridge && !has_ridge {
@@ -46,25 +51,20 @@ impl Plan {
             refit: spec.refit.unwrap_or(preset.refit),
             must_earn_trust: preset.must_earn_trust,
             sizes,
-        };
-        plan.ensure_feasible()?;
-        Ok(plan)
+        })
     }
 
-    fn ensure_feasible(&self) -> Result<()> {
-        let remedy = "lower `hidden`, `layers`, `window`, `batch_size` or `ensemble`";
-        let weights = self.sizes.parameters() * self.networks;
-        ensure!(
-            weights <= limits::PARAMETERS,
-            "it has {weights} weights, past the limit of {}\nhelp: {remedy}",
-            limits::PARAMETERS
-        );
+    pub(super) fn footprint(&self) -> Footprint {
         let each = self
             .sizes
             .training_floats(self.recipe.batch_size + VALIDATION_EXAMPLES);
-        let at_once = self.networks.min(rayon::current_num_threads());
-        // The trained weights are held as networks, as tensors and as a file's bytes.
-        limits::ensure_memory(each * at_once + 3 * weights, remedy)
+        let network = NETWORK_BYTES + self.sizes.tensors() * Footprint::TENSOR_BYTES;
+        Footprint {
+            weights: self.sizes.parameters() * self.networks,
+            metadata_bytes: self.networks * network
+                + self.recipe.epochs.min(CURVE_POINTS) * EPOCH_BYTES,
+            working_floats: each * self.networks.min(rayon::current_num_threads()),
+        }
     }
 }
 

@@ -11,6 +11,7 @@ pub(super) struct StoredLstm {
     pub networks: Vec<StoredNetwork>,
     pub curves: Vec<StoredCurve>,
     pub trust: f32,
+    pub penalty: Option<f64>,
     pub refit_epochs: Option<usize>,
 }
 

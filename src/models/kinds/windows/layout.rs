@@ -8,7 +8,7 @@ use super::scaling::{Scale, Treatment};
 use super::{InputSpec, Scaling};
 use crate::data::{Panel, Role, Series};
 use crate::forecast::Origin;
-use crate::models::contract::Task;
+use crate::models::contract::{Footprint, Task};
 use crate::statistics::{mean_absolute_change, root_mean_square};
 use crate::validation::Holdout;
 use crate::words::list;
@@ -21,6 +21,13 @@ const MOST_SEASONAL_ROWS: usize = 1_000;
 
 /// Without a season, little but the latest rows matters.
 const PLAIN_ROWS: std::ops::RangeInclusive<usize> = 5..=100;
+
+// In a model file: the windows' settings with the kind's own, and one scale's three numbers.
+const OWN_BYTES: usize = 400;
+const SCALE_BYTES: usize = 125;
+
+/// An origin stands in a few lists, and in the order of an epoch.
+const FLOATS_AN_ORIGIN: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Windows {
@@ -52,6 +59,11 @@ pub(crate) struct SeriesScales {
 
 impl Windows {
     pub(crate) fn fit(spec: &InputSpec, training: &Panel, task: &Task) -> Result<Self> {
+        Self::choose(spec, training, task)?.scaled_to(training)
+    }
+
+    /// All but the series' scales.
+    pub(crate) fn choose(spec: &InputSpec, training: &Panel, task: &Task) -> Result<Self> {
         let columns = spec.columns(training)?;
         let season = task.seasons.found;
         let scaling = spec
@@ -73,7 +85,7 @@ impl Windows {
             name: name(column),
             treatment: scaling.treatment(&usable, column),
         };
-        let windows = Self {
+        Ok(Self {
             // One row holds no change.
             window: if is_relative { window.max(2) } else { window },
             horizon: task.horizon,
@@ -82,8 +94,7 @@ impl Windows {
             scales: IndexMap::new(),
             scaling,
             season,
-        };
-        windows.scaled_to(training)
+        })
     }
 
     /// The same choices, with each series' scales taken from `training`.
@@ -120,6 +131,17 @@ impl Windows {
             scales: scales.into_iter().collect(),
             ..self.clone()
         })
+    }
+
+    /// What the scales of the series of `training` take in a file, and their rows while they are cut.
+    pub(crate) fn footprint(&self, training: &Panel) -> Footprint {
+        let columns = self.features.len() + 1;
+        let rows: usize = training.series.iter().map(Series::len).sum();
+        Footprint {
+            weights: 0,
+            metadata_bytes: OWN_BYTES + columns * SCALE_BYTES * (training.series.len() + 1),
+            working_floats: rows * (2 * columns + FLOATS_AN_ORIGIN),
+        }
     }
 
     /// Values in one row of a window.

@@ -62,6 +62,13 @@ pub(crate) struct Ridge {
 }
 
 impl Ridge {
+    /// Two sets of moments, a factor for each thread, and the judged examples, all in double precision.
+    pub(crate) fn working_floats(windows: &Windows) -> usize {
+        let size = windows.len() + 1;
+        2 * (size + windows.horizon)
+            * ((2 + 2 * rayon::current_num_threads()) * size + 2 * MOST_JUDGED)
+    }
+
     pub(crate) fn new(cutter: &Cutter, origins: &[Origin]) -> Self {
         let windows = cutter.windows;
         let size = windows.len() + 1;

@@ -1,0 +1,199 @@
+//! Fitting, scoring, forecasting, saving and loading.
+
+use std::marker::PhantomData;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::results::{forecasts, scores};
+use super::{Backtest, Forecast, Score};
+use crate::config::Config;
+use crate::data::Dataset;
+use crate::experiment::{self, FINAL_FOLDER, Failure, Folder, Jobs, Models, Owner};
+use crate::keys::Document;
+use crate::nn::Device;
+use crate::observer::{Silent, Warnings};
+use crate::scoring::TestOptions;
+
+/// Settings with their data loaded. A clone shares the data.
+#[derive(Clone)]
+pub struct Experiment {
+    config: Arc<Config>,
+    data: Arc<Dataset>,
+    file: Option<PathBuf>,
+}
+
+/// An experiment's fitted models. They borrow nothing: every call gives a `Trained<'static>`.
+pub struct Trained<'a> {
+    experiment: Experiment,
+    models: Models,
+    warnings: Vec<String>,
+    is_final: bool,
+    lifetime: PhantomData<&'a ()>,
+}
+
+impl Experiment {
+    /// Reads a config file, and the data that it names.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::new(Config::new(Document::read(path)?)?, Some(path.to_owned()))
+    }
+
+    /// Takes a config's text. Its paths are relative to the working directory.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        let document = Document::parse("the config", text.to_owned(), Path::new(""))?;
+        Self::new(Config::new(document)?, None)
+    }
+
+    pub(super) fn new(config: Config, file: Option<PathBuf>) -> Result<Self> {
+        let loaded = experiment::Experiment::load(config, Device::Cpu, &Silent)?;
+        Ok(Self {
+            config: loaded.config,
+            data: loaded.data,
+            file,
+        })
+    }
+
+    /// What was suspect, filled or left out in the data.
+    pub fn warnings(&self) -> &[String] {
+        &self.data.warnings
+    }
+
+    /// Fits every model on the training rows.
+    pub fn train(&self) -> Result<Trained<'static>> {
+        self.trained(false, |inner| inner.train())
+    }
+
+    /// Fits every model on all rows. Such models forecast, but have no rows left to be scored on.
+    pub fn train_final(&self) -> Result<Trained<'static>> {
+        self.trained(true, |inner| inner.train_final(None))
+    }
+
+    /// Loads the models that [`Trained::save`], or the program, wrote to `folder`. It fails if
+    /// their settings, or the rows that they were trained on, differ from this experiment's.
+    pub fn load(&self, folder: impl AsRef<Path>) -> Result<Trained<'static>> {
+        let folder = Folder::to_read(folder.as_ref());
+        self.trained(false, |inner| inner.latest_models(&folder))
+    }
+
+    /// Refits and scores the models on several test periods in turn.
+    pub fn backtest(&self) -> Result<Backtest> {
+        let mut warnings = Vec::new();
+        let jobs = Jobs {
+            store: None,
+            shard: None,
+        };
+        let done = self.run(&mut warnings, |inner| {
+            inner.backtest(&jobs, &TestOptions::default())
+        })?;
+        ensure_none(&done.failures)?;
+        let evaluation = done.evaluation.context("no model was scored")?;
+        Ok(Backtest {
+            scores: scores(evaluation.scores),
+            warnings,
+        })
+    }
+
+    fn trained(
+        &self,
+        is_final: bool,
+        make: impl FnOnce(&experiment::Experiment) -> Result<Models>,
+    ) -> Result<Trained<'static>> {
+        let mut warnings = Vec::new();
+        let models = self.run(&mut warnings, make)?;
+        ensure_none(&models.failures)?;
+        Ok(Trained {
+            experiment: self.clone(),
+            models,
+            warnings,
+            is_final,
+            lifetime: PhantomData,
+        })
+    }
+
+    /// Adds what `work` warns of to `warnings`.
+    fn run<T>(
+        &self,
+        warnings: &mut Vec<String>,
+        work: impl FnOnce(&experiment::Experiment) -> T,
+    ) -> T {
+        let observer = Warnings::default();
+        let result = work(&experiment::Experiment {
+            config: self.config.clone(),
+            data: self.data.clone(),
+            device: Device::Cpu,
+            observer: &observer,
+        });
+        for warning in observer.into_inner() {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+        result
+    }
+}
+
+impl Trained<'_> {
+    /// What fitting, loading, scoring and forecasting have warned of so far.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Scores the models and the baselines on the test rows.
+    pub fn evaluate(&mut self) -> Result<Vec<Score>> {
+        let evaluation =
+            self.with_models(|inner, models| inner.evaluate(models, &TestOptions::default()))?;
+        Ok(scores(evaluation.scores))
+    }
+
+    /// Forecasts past the end of the data, by the models and the baselines.
+    pub fn forecast(&mut self) -> Result<Vec<Forecast>> {
+        Ok(forecasts(
+            &self
+                .with_models(|inner, models| inner.forecast(models))?
+                .table,
+        ))
+    }
+
+    /// Saves the models into `folder`, as the program's `train` would with `--out`.
+    pub fn save(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let owner = Owner {
+            config: self.experiment.file.clone(),
+            data: Vec::new(),
+        };
+        let out = Folder::new(
+            folder.as_ref().to_owned(),
+            owner,
+            &self.experiment.config.inputs(),
+        )?;
+        let out = if self.is_final {
+            out.join(FINAL_FOLDER)
+        } else {
+            out
+        };
+        out.write(&self.models.files()?, &[])
+    }
+
+    /// A model that fails stays here, and fails the call.
+    fn with_models<T>(
+        &mut self,
+        work: impl FnOnce(&experiment::Experiment, &mut Models) -> Result<T>,
+    ) -> Result<T> {
+        let mut models = Models {
+            fitted: self.models.fitted.clone(),
+            failures: Vec::new(),
+        };
+        let result = self
+            .experiment
+            .run(&mut self.warnings, |inner| work(inner, &mut models));
+        ensure_none(&models.failures)?;
+        result
+    }
+}
+
+fn ensure_none(failures: &[Failure]) -> Result<()> {
+    failures
+        .first()
+        .map_or(Ok(()), |failure| Err(failure.to_error()))
+}

@@ -1,0 +1,11 @@
+//! The library's public face.
+
+mod builder;
+mod data;
+mod experiment;
+mod results;
+
+pub use builder::Builder;
+pub use data::Data;
+pub use experiment::{Experiment, Trained};
+pub use results::{Backtest, Forecast, Interval, Score};

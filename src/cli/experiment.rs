@@ -1,0 +1,141 @@
+//! The options of the commands that run a config.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use super::console::Console;
+use super::folders::{experiment_name, stem};
+use crate::config::Config;
+use crate::data::Source;
+use crate::experiment::{Experiment, Folder, Owner, real_path};
+use crate::keys::Document;
+use crate::nn::Device;
+
+const DEFAULT_CONFIG: &str = "configs/nikkei.toml";
+
+const SAMPLE_NOTICE: &str = "\
+Using the bundled NASDAQ sample, since data/nikkei_225.csv is absent. To get the Nikkei file:
+  curl --create-dirs -o data/nikkei_225.csv \
+https://raw.githubusercontent.com/azukiimo/qiita/a66699ae28993cd197bf3980766adf8c2738af2a/data/nikkei_225.csv\n";
+
+#[derive(Args)]
+pub(super) struct ExperimentArgs {
+    /// The experiment's config [default: configs/nikkei.toml, or its built-in copy]
+    #[arg(long, short, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// A data file to use in place of `data.path`
+    #[arg(long, value_name = "FILE")]
+    data: Option<String>,
+    /// Sets any config key, as in --set split.test=250 (repeatable)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
+    set: Vec<String>,
+    /// The intervals to give, in percent [default: 80,95]
+    #[arg(long, value_name = "L1,L2,...", value_delimiter = ',')]
+    levels: Vec<f64>,
+    /// Where models and results go [default: outputs/<the config's name>]
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Where to train: cpu, cuda or wgpu
+    #[arg(long, default_value = "cpu")]
+    device: Device,
+}
+
+fn assignment(text: &str) -> Result<String, &'static str> {
+    text.contains('=')
+        .then(|| text.to_owned())
+        .ok_or("expected KEY=VALUE, as in split.test=250")
+}
+
+/// An experiment, and the folder that its results belong in.
+pub(super) struct Opened<'a> {
+    pub experiment: Experiment<'a>,
+    pub out: Folder,
+    /// Under `--data` without `--out`, the folder of the config with its own data.
+    pub plain_out: Option<Folder>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Fit,
+    /// Saved models are checked against the rows, so they may serve another file of the same data.
+    UseModels,
+}
+
+impl ExperimentArgs {
+    pub(super) fn open<'a>(&self, purpose: Purpose, console: &'a Console) -> Result<Opened<'a>> {
+        let path = self.config.as_deref().unwrap_or(Path::new(DEFAULT_CONFIG));
+        let mut document = self.document(path)?;
+        let written = document.written_path(&["data", "path"]);
+        self.apply_overrides(&mut document)?;
+        let mut config = Config::new(document)?;
+
+        let plain_owner = Owner {
+            config: Some(path.to_owned()),
+            data: Vec::new(),
+        };
+        let plain_name = experiment_name(path);
+        let mut owner = plain_owner.clone();
+        let mut name = plain_name.clone();
+        if let Source::File(file) = config.data.source.clone() {
+            if written.as_deref().map(real_path) != Some(real_path(&file)) {
+                name = format!("{name}-{}", stem(&file));
+                owner.data.push(file);
+            } else if self.config.is_none() && self.data.is_none() && !file.exists() {
+                console.preface(SAMPLE_NOTICE)?;
+                config.data.source = Source::Sample;
+                name = "sample".to_owned();
+            }
+        }
+        let inputs = [config.inputs(), vec![path.to_owned()]].concat();
+        let plain_out = (self.out.is_none() && owner != plain_owner).then(|| {
+            Folder::new(
+                plain_owner.default_folder(&plain_name),
+                plain_owner,
+                &inputs,
+            )
+        });
+        let out = match &self.out {
+            Some(out) if purpose == Purpose::UseModels => {
+                Folder::new(out.clone(), owner.or_sibling_in(out), &inputs)?
+            }
+            Some(out) => Folder::new(out.clone(), owner, &inputs)?,
+            None => Folder::new(owner.default_folder(&name), owner, &inputs)?,
+        };
+        Ok(Opened {
+            experiment: Experiment::load(config, self.device, console)?,
+            plain_out: plain_out.transpose()?,
+            out,
+        })
+    }
+
+    fn document(&self, path: &Path) -> Result<Document> {
+        if self.config.is_some() || path.exists() {
+            return Document::read(path);
+        }
+        let text = include_str!("../../configs/nikkei.toml").replace("\"../data/", "\"data/");
+        Document::parse("the built-in nikkei.toml", text, Path::new(""))
+    }
+
+    fn apply_overrides(&self, document: &mut Document) -> Result<()> {
+        for assignment in &self.set {
+            document.assign(assignment)?;
+        }
+        if !self.levels.is_empty() {
+            document.set(
+                &["forecast", "levels"],
+                self.levels.clone().into(),
+                "--levels",
+            )?;
+        }
+        if let Some(data) = &self.data {
+            document.set(
+                &["data", "path"],
+                data.as_str().into(),
+                &format!("--data {data}"),
+            )?;
+        }
+        Ok(())
+    }
+}
