@@ -23,8 +23,19 @@ pub(crate) const FOLDS: usize = 10_000;
 pub(crate) const TRIALS: usize = 10_000;
 pub(crate) const THREADS: usize = 1_024;
 pub(crate) const FORECAST_ROWS: usize = 50_000_000;
+const PERIODS: usize = 100_000_000;
 pub(crate) const REPLICATIONS: usize = 1_000_000;
 pub(crate) const CANDIDATES: usize = 500;
+
+/// Refuses to make more periods, with the absent ones, than a file could hold.
+pub(crate) fn ensure_periods(periods: usize, columns: usize, remedy: &str) -> Result<()> {
+    ensure!(
+        periods <= PERIODS,
+        "there would be {periods} periods, past the limit of {PERIODS}\nhelp: {remedy}"
+    );
+    // A period's time, and its values as they were read, as they are filled, and while they are copied.
+    ensure_memory(periods * (16 + 6 * columns), remedy)
+}
 
 /// Less than this is not worth the look at the machine.
 const TRIFLING_BYTES: usize = 32 << 20;

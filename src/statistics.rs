@@ -37,9 +37,13 @@ pub(crate) fn changes(values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
         .map(|(later, earlier)| later - earlier)
 }
 
-/// The mean size of the changes over `lag` places.
+/// The mean size of the changes over `lag` places, between values that are both there.
 pub(crate) fn mean_absolute_change(values: &[f64], lag: usize) -> f64 {
-    mean(changes(values, lag).map(f64::abs))
+    mean(
+        changes(values, lag)
+            .map(f64::abs)
+            .filter(|size| !size.is_nan()),
+    )
 }
 
 /// At most `most` items, evenly spread, in order, ending with the last.

@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use crate::data::{Column, DAY, Panel, Role, Series, Spacing, Time};
+use crate::data::{Calendar, Column, DAY, HOUR, Panel, Role, Series, Spacing, Time};
 
 pub(crate) fn random_walk(rng: &mut impl Rng, rows: usize) -> Vec<f64> {
     let mut level = 0.0;
@@ -36,15 +36,45 @@ pub(crate) fn mutations<'a>(seeds: &'a [&'a str]) -> impl Iterator<Item = String
 
 /// Series of one column, a row a day.
 pub(crate) fn daily_panel(series: Vec<Vec<f64>>) -> Panel {
-    let start: Time = "2024-01-01".parse().unwrap();
+    panel_every(Spacing::Microseconds(DAY), series)
+}
+
+/// A calendar with no closed times.
+pub(crate) fn open_calendar(spacing: Spacing) -> Calendar {
+    let month: Vec<Time> = (0..=30 * 24)
+        .map(|hour| first_time(spacing).shifted(hour * HOUR))
+        .collect();
+    Calendar::of(
+        &month[..if spacing.ticks() > DAY {
+            1
+        } else {
+            month.len()
+        }],
+        spacing,
+        None,
+        false,
+    )
+}
+
+pub(crate) fn first_time(spacing: Spacing) -> Time {
+    let text = if matches!(spacing, Spacing::Steps(_)) {
+        "1"
+    } else {
+        "2024-01-01T00:00:00"
+    };
+    text.parse().unwrap()
+}
+
+pub(crate) fn panel_every(spacing: Spacing, series: Vec<Vec<f64>>) -> Panel {
+    let calendar = open_calendar(spacing);
     let dated = |(index, values): (usize, Vec<f64>)| {
-        let times = (0..values.len() as i64).map(|row| start.shifted(row * DAY));
-        Series::new(&format!("s{index}"), times.collect(), vec![values])
+        let times = (0..values.len() as i64).map(|row| calendar.after(first_time(spacing), row));
+        Series::new(&format!("s{index}"), times.collect(), vec![values], None)
     };
     Panel {
         columns: [Column::new("y", Role::Other)].into(),
         default_features: [0].into(),
         series: series.into_iter().enumerate().map(dated).collect(),
-        spacing: Spacing::Microseconds(DAY),
+        calendar: calendar.into(),
     }
 }

@@ -92,3 +92,11 @@ pub(crate) fn matching<S: AsRef<str>>(
         .map(|test| (0..labels.len()).filter(|&at| test(at)).collect::<Vec<_>>());
     found.find(|places| !places.is_empty()).unwrap_or_default()
 }
+
+/// What a value is called among named choices.
+pub(crate) fn name_of<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {
+    choices
+        .iter()
+        .find(|(_, own)| *own == value)
+        .map_or("", |(name, _)| name)
+}

@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
+use toml::{Table, Value};
 
 use super::console::Console;
 use super::folders::{experiment_name, stem};
 use crate::config::Config;
 use crate::data::Source;
 use crate::experiment::{Experiment, Folder, Owner, real_path};
-use crate::keys::Document;
+use crate::keys::{Document, items};
 use crate::nn::Device;
+use crate::words::plain;
 
 const DEFAULT_CONFIG: &str = "configs/nikkei.toml";
 
@@ -119,9 +121,11 @@ impl ExperimentArgs {
     }
 
     fn apply_overrides(&self, document: &mut Document) -> Result<()> {
+        let written = document.table.clone();
         for assignment in &self.set {
             document.assign(assignment)?;
         }
+        follow_target(document, &written);
         if !self.levels.is_empty() {
             document.set(
                 &["forecast", "levels"],
@@ -137,5 +141,44 @@ impl ExperimentArgs {
             )?;
         }
         Ok(())
+    }
+}
+
+/// When the command line changes the target, the new one takes the old one's place among each
+/// model's written features, so that no model is left to forecast one column from another alone.
+fn follow_target(document: &mut Document, written: &Table) {
+    let target = |table: &Table| Some(table.get("data")?.get("target")?.as_str()?.to_owned());
+    let Some((old, new)) = target(written).zip(target(&document.table)) else {
+        return;
+    };
+    let is = |feature: &Value, name: &str| {
+        feature
+            .as_str()
+            .is_some_and(|own| plain(own) == plain(name))
+    };
+    let models = document
+        .table
+        .get_mut("models")
+        .and_then(Value::as_table_mut);
+    for (name, model) in models.into_iter().flatten() {
+        let before = written
+            .get("models")
+            .and_then(|models| models.get(name)?.get("features"));
+        let Some(features) = model
+            .get_mut("features")
+            .filter(|features| Some(&**features) == before)
+        else {
+            continue;
+        };
+        if !items(features).iter().any(|feature| is(feature, &new)) {
+            let follow = |feature: &Value| {
+                if is(feature, &old) {
+                    new.as_str().into()
+                } else {
+                    feature.clone()
+                }
+            };
+            *features = Value::Array(items(features).iter().map(follow).collect());
+        }
     }
 }

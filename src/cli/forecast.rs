@@ -144,7 +144,7 @@ fn text(outlook: &Outlook) -> String {
     if cells.count() > ROWS_SHOWN {
         text += "The rest are in forecast.csv.\n";
     }
-    text += "~ marks an estimate: future dates follow the data's spacing and weekdays, and know no holidays.\n";
+    text += "~ marks an estimate: future dates follow the data's calendar, and know no holidays.\n";
     text.extend(outlook.notes.iter().map(|note| wrap(note)));
     text
 }

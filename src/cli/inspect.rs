@@ -1,37 +1,26 @@
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::Args;
 
 use super::console::Console;
-use super::options::ReadArgs;
-use crate::data::Source;
+use super::options::FileArgs;
 use crate::experiment::inspect::{Inspection, Skipped, inspect};
 use crate::observer::Observer;
 use crate::report::{TextTable, wrap};
-use crate::words::count;
+use crate::words::{count, list};
 
 /// Say how a data file is read
 #[derive(Args)]
 #[command(after_help = "Example:\n  lstm-forecast inspect prices.csv --target open")]
 pub(super) struct Inspect {
-    /// A CSV, Parquet or xlsx file
-    file: PathBuf,
-    /// The column to forecast [default: the close, or else the last column]
-    #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
     #[command(flatten)]
-    read: ReadArgs,
+    file: FileArgs,
 }
 
 impl Inspect {
     pub(super) fn run(self, console: &Console) -> Result<()> {
-        let inspection = inspect(
-            &Source::File(self.file),
-            self.target.as_deref(),
-            &self.read.options(),
-        )?;
+        let inspection = inspect(&self.file.spec())?;
         console.result(&inspection, || text(&inspection))?;
+        inspection.notes.iter().for_each(|note| console.note(note));
         inspection
             .warnings
             .iter()
@@ -60,7 +49,7 @@ fn text(inspection: &Inspection) -> String {
     } else {
         String::new()
     };
-    let lines = [
+    let mut lines = vec![
         format!(
             "{file}: {}{series}, {first_date} to {last_date}, usually {spacing} apart",
             count(inspection.rows, "row")
@@ -74,6 +63,29 @@ fn text(inspection: &Inspection) -> String {
             target.name, target.first, target.last, target.mean
         ),
     ];
+    lines.extend(
+        inspection
+            .sheet
+            .iter()
+            .map(|sheet| format!("Sheet: {sheet}")),
+    );
+    if let Some(periods) = &inspection.periods {
+        let seasons = if periods.seasons.is_empty() {
+            "none found".to_owned()
+        } else {
+            format!("{} rows", list(&periods.seasons, 3))
+        };
+        lines.push(format!("Calendar: {}", periods.calendar));
+        lines.push(format!("Seasons: {seasons}"));
+        lines.push(match periods.missing {
+            "skip" => "Gaps: none, since each row is one step".to_owned(),
+            _ if periods.gaps == 0 => "Gaps: none".to_owned(),
+            missing => format!(
+                "Gaps: {}, each taken as a {missing}",
+                count(periods.gaps, "period")
+            ),
+        });
+    }
     let rows = inspection.columns.iter().map(|column| {
         vec![
             column.name.clone(),
@@ -85,7 +97,7 @@ fn text(inspection: &Inspection) -> String {
     });
     format!(
         "{}\n{}",
-        lines.map(|line| wrap(&line)).concat(),
+        lines.iter().map(|line| wrap(line)).collect::<String>(),
         TextTable::new(["column", "role", "missing"], rows)
     )
 }

@@ -1,9 +1,13 @@
 //! The options of the verdict, and of reading a file.
 
+use std::path::PathBuf;
+
+use chrono_tz::Tz;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
-use crate::config::parse_mark;
-use crate::data::{Mark, ReadOptions};
+use crate::config::{parse_mark, parse_zone};
+use crate::data::{Aggregate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source, Spacing};
 use crate::scoring::{TestLoss, TestOptions};
 
 #[derive(Args)]
@@ -49,9 +53,15 @@ pub(super) struct ReadArgs {
     /// The date column
     #[arg(long, value_name = "COLUMN")]
     date: Option<String>,
-    /// The column that tells several series apart
-    #[arg(long, value_name = "COLUMN")]
-    series: Option<String>,
+    /// The columns that tell several series apart; "" for none
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    series: Option<Vec<String>>,
+    /// A workbook's sheet [default: the visible one with the most rows]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The clock that seasons and output use, as in Asia/Tokyo
+    #[arg(long, value_name = "NAME", value_parser = parse_zone)]
+    timezone: Option<Tz>,
     /// How the dates are written, as in %d/%m/%Y
     #[arg(long, value_name = "FORMAT")]
     date_format: Option<String>,
@@ -65,19 +75,77 @@ pub(super) struct ReadArgs {
 
 impl ReadArgs {
     pub(super) fn options(self) -> ReadOptions {
-        let Self {
-            date,
-            series,
-            date_format,
-            decimal,
-            skip_rows,
-        } = self;
         ReadOptions {
-            date,
-            series,
-            date_format,
-            decimal,
-            skip_rows,
+            series: self
+                .series
+                .map(|names| names.into_iter().filter(|name| !name.is_empty()).collect()),
+            sheet: self.sheet,
+            date: self.date,
+            date_format: self.date_format,
+            decimal: self.decimal,
+            skip_rows: self.skip_rows,
+            timezone: self.timezone,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "For rows that are not one a period")]
+pub(super) struct PeriodArgs {
+    /// Gathers rows into periods: 15m, 1h, 1d, 1w, 1mo, 1q or 1y
+    #[arg(long, value_name = "PERIOD")]
+    every: Option<Spacing>,
+    /// How a period's rows are gathered; under sum and count an empty period is 0
+    #[arg(long, value_name = "HOW", value_parser = named(&Aggregate::NAMED))]
+    aggregate: Option<Aggregate>,
+    /// What an absent period is: unknown, zero, or no step at all
+    #[arg(long, value_name = "WHAT", value_parser = named(&Missing::NAMED))]
+    missing: Option<Missing>,
+}
+
+fn named<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    let names = PossibleValuesParser::new(choices.iter().map(|(name, _)| *name));
+    names.try_map(|given| {
+        choices
+            .iter()
+            .find(|(name, _)| *name == given)
+            .map(|(_, value)| *value)
+            .ok_or("no such choice")
+    })
+}
+
+impl PeriodArgs {
+    pub(super) fn apply(&self, spec: DataSpec) -> DataSpec {
+        DataSpec {
+            gathering: Gathering::new(self.every, self.aggregate),
+            missing: self.missing,
+            ..spec
+        }
+    }
+}
+
+/// A file, and all that may be said about reading it.
+#[derive(Args)]
+pub(super) struct FileArgs {
+    /// A CSV, Parquet or xlsx file, perhaps zipped; a folder of Parquet parts; or a glob
+    file: PathBuf,
+    /// The column to forecast; several make a panel [default: found by name, or else the first measure]
+    #[arg(long, value_name = "COLUMNS")]
+    target: Option<String>,
+    #[command(flatten)]
+    read: ReadArgs,
+    #[command(flatten)]
+    periods: PeriodArgs,
+}
+
+impl FileArgs {
+    pub(super) fn spec(self) -> DataSpec {
+        let spec = DataSpec::new(Source::File(self.file), self.read.options());
+        DataSpec {
+            targets: Vec::from_iter(self.target),
+            ..self.periods.apply(spec)
         }
     }
 }

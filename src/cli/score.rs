@@ -6,10 +6,10 @@ use clap::Args;
 use super::console::Console;
 use super::evaluate::publish;
 use super::folders::{out_folder, stem};
-use super::options::{ReadArgs, TestArgs};
+use super::options::{PeriodArgs, ReadArgs, TestArgs};
 use crate::config::parse_mark;
-use crate::data::{Mark, ReadOptions, Source};
-use crate::experiment::score::{History, score};
+use crate::data::{DataSpec, Mark, ReadOptions, Source};
+use crate::experiment::score::score;
 
 /// Score forecasts that any tool made
 #[derive(Args)]
@@ -41,6 +41,8 @@ pub(super) struct Score {
     test: TestArgs,
     #[command(flatten)]
     read: ReadArgs,
+    #[command(flatten)]
+    periods: PeriodArgs,
 }
 
 impl Score {
@@ -51,19 +53,23 @@ impl Score {
             &format!("score-{}", stem(&self.file)),
             &files,
         )?;
-        let history = self.history.map(|path| History {
-            source: Source::File(path),
-            read: ReadOptions {
+        let read = self.read.options();
+        let history = self.history.map(|path| {
+            let own = ReadOptions {
                 date_format: self.history_date_format,
                 decimal: self.history_decimal,
+                timezone: read.timezone,
                 ..ReadOptions::default()
-            },
-            target: self.target,
-            season: self.season.map(usize::from),
+            };
+            DataSpec {
+                targets: Vec::from_iter(self.target),
+                seasons: Vec::from_iter(self.season.map(usize::from)),
+                ..self.periods.apply(DataSpec::new(Source::File(path), own))
+            }
         });
         let evaluation = score(
             &Source::File(self.file),
-            &self.read.options(),
+            &read,
             history.as_ref(),
             &self.test.options(),
             console,

@@ -1,20 +1,32 @@
 //! The `[data]` and `[covariates.NAME]` tables.
 
-use anyhow::Result;
+use std::collections::BTreeSet;
 
-use crate::data::{Covariate, DataSpec, Mark, ReadOptions, Source};
-use crate::keys::Section;
+use anyhow::Result;
+use chrono_tz::Tz;
+
+use crate::data::{Aggregate, Covariate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source};
+use crate::keys::{Section, items, whole};
 use crate::limits;
+
+/// A day, a week and a year.
+const MOST_SEASONS: usize = 3;
 
 const MOST_SKIPPED_ROWS: usize = 1_000_000;
 
 /// A decimal mark as a user gives it.
 pub(crate) fn parse_mark(text: &str) -> Result<Mark, &'static str> {
-    match text {
-        "." => Ok(Mark::Point),
-        "," => Ok(Mark::Comma),
-        _ => Err("the decimal mark is \".\" or \",\""),
-    }
+    let found = Mark::NAMED.into_iter().find(|(name, _)| *name == text);
+    found
+        .map(|(_, mark)| mark)
+        .ok_or("the decimal mark is \".\" or \",\"")
+}
+
+pub(crate) fn parse_zone(name: &str) -> Result<Tz, &'static str> {
+    let found = chrono_tz::TZ_VARIANTS
+        .into_iter()
+        .find(|zone| zone.name().eq_ignore_ascii_case(name.trim()));
+    found.ok_or("a time zone is named as in Asia/Tokyo, America/New_York or UTC")
 }
 
 /// `source` stands in for `data.path`, for rows that are in no file.
@@ -24,23 +36,53 @@ pub(super) fn read(
     source: Option<Source>,
 ) -> Result<DataSpec> {
     let path = data.path("path")?;
-    let target = data.text("target")?;
-    let season = data.count("season", 1..=limits::WINDOW)?;
+    let targets = data.names("target")?;
+    let seasons = seasons(data)?;
+    let has_no_ids = data
+        .value("series")
+        .is_some_and(|value| items(value).is_empty());
     let read = ReadOptions {
-        series: data.text("series")?,
+        series: if has_no_ids {
+            Some(Vec::new())
+        } else {
+            data.names("series")?
+        },
         ..read_options(data)?
     };
+    let every = data.get(
+        "every",
+        "a period such as \"15m\", \"1h\", \"1d\", \"1w\", \"1mo\", \"1q\" or \"1y\"",
+        |value| value.as_str()?.parse().ok(),
+    )?;
+    let aggregate = data.choice("aggregate", &Aggregate::NAMED)?;
+    let missing = data.choice("missing", &Missing::NAMED)?;
     data.finish()?;
     let names = covariates.keys().into_iter();
     Ok(DataSpec {
         source: data.required("path", source.or(path.map(Source::File)))?,
-        target: Some(data.required("target", target)?),
-        season,
+        targets: data.required("target", targets)?,
+        gathering: Gathering::new(every, aggregate),
+        missing,
+        seasons,
         read,
         covariates: names
             .map(|name| covariate(name, &covariates.child(name)?))
             .collect::<Result<_>>()?,
     })
+}
+
+/// Shortest first.
+fn seasons(data: &Section) -> Result<Vec<usize>> {
+    let expected = format!(
+        "a whole number from 1 to the limit of {}, or a list of up to {MOST_SEASONS}",
+        limits::WINDOW
+    );
+    let seasons = data.get("season", &expected, |value| {
+        let season = |value| whole(value).filter(|rows| (1..=limits::WINDOW).contains(rows));
+        let seasons: Option<BTreeSet<usize>> = items(value).iter().map(season).collect();
+        seasons.filter(|seasons| seasons.len() <= MOST_SEASONS)
+    })?;
+    Ok(seasons.into_iter().flatten().collect())
 }
 
 fn covariate(name: &str, table: &Section) -> Result<Covariate> {
@@ -62,6 +104,10 @@ fn covariate(name: &str, table: &Section) -> Result<Covariate> {
 
 fn read_options(table: &Section) -> Result<ReadOptions> {
     Ok(ReadOptions {
+        sheet: table.text("sheet")?,
+        timezone: table.get("timezone", "a time zone such as \"Asia/Tokyo\"", |value| {
+            parse_zone(value.as_str()?).ok()
+        })?,
         date: table.text("date")?,
         date_format: table.text("date_format")?,
         decimal: table.get("decimal", "\".\" or \",\"", |value| {
@@ -70,6 +116,6 @@ fn read_options(table: &Section) -> Result<ReadOptions> {
         skip_rows: table
             .count("skip_rows", 0..=MOST_SKIPPED_ROWS)?
             .unwrap_or(0),
-        ..ReadOptions::default()
+        series: None,
     })
 }

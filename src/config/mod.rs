@@ -7,6 +7,6 @@ mod models;
 mod tests;
 mod tune;
 
-pub(crate) use data::parse_mark;
+pub(crate) use data::{parse_mark, parse_zone};
 pub(crate) use experiment::Config;
 pub(crate) use tune::{Dimension, TuneLoss, TuneSpec};

@@ -5,9 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use chrono::{Datelike, Months};
 
-use super::read::{ReadOptions, Source};
-use super::time::{DAY, Time};
-use super::{Spacing, Table, quality};
+use super::{DAY, ReadOptions, Source, Spacing, Table, Time};
+
+// The longest that a market closes, within the day's hours and over holidays.
+const LONGEST_BREAK: i64 = 5 * DAY;
+const LONGEST_HOLIDAY: i64 = 14 * DAY;
+
+/// A value may be this many of its own periods old.
+const OLDEST_PERIODS: i64 = 3;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Covariate {
@@ -31,106 +36,114 @@ pub(crate) struct End {
 /// A covariate's values in order of time.
 pub(super) struct Observations<'a> {
     spec: &'a Covariate,
-    points: Vec<(Time, f64)>,
+    times: Vec<Time>,
+    values: Vec<f64>,
     spacing: Spacing,
 }
 
+pub(super) struct Joined {
+    /// NaN before the covariate's first.
+    pub values: Vec<f64>,
+    pub end: Option<End>,
+}
+
 impl Covariate {
-    pub(super) fn read(&self, warnings: &mut Vec<String>) -> Result<Observations<'_>> {
-        let table = Table::read(&Source::File(self.path.clone()), &self.read, false)?;
-        let numbers = table.target(self.column.as_deref())?;
+    pub(super) fn read(
+        &self,
+        notes: &mut Vec<String>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Observations<'_>> {
+        let table = Table::read(
+            &Source::File(self.path.clone()),
+            &self.read,
+            self.column.as_slice(),
+            None,
+        )?;
+        ensure!(
+            table.series.len() <= 1,
+            "{} holds several series, but a covariate is one",
+            table.name
+        );
+        notes.extend(table.notes.iter().cloned());
+        let numbers = table.target(self.column.as_deref(), notes)?;
         warnings.extend(
             table
                 .warnings
                 .iter()
                 .cloned()
-                .chain(quality::warnings(&table, numbers)),
+                .chain(table.warnings_on(numbers)),
         );
-        let no_zeros = quality::zero_is_missing(&table, numbers);
+        let known = table.known_values(numbers);
         let points = table
             .times
             .iter()
-            .copied()
-            .zip(numbers.values.iter().copied());
-        let points: Vec<_> = points
-            .filter(|(_, value)| value.is_finite() && !(no_zeros && *value == 0.0))
-            .collect();
+            .zip(known.iter())
+            .filter(|(_, value)| value.is_finite());
+        let (times, values): (Vec<Time>, Vec<f64>) = points.unzip();
         ensure!(
-            !points.is_empty(),
+            !times.is_empty(),
             "{}: column `{}` has only zeros",
             table.name,
             numbers.column.label
         );
         // A sparse column, such as a monthly figure in a daily file, has a spacing of its own.
-        let spacing = Spacing::of([&points.iter().map(|point| point.0).collect::<Vec<_>>()[..]]);
         Ok(Observations {
             spec: self,
-            points,
-            spacing,
+            spacing: Spacing::of([&times[..]]),
+            times,
+            values,
         })
     }
 }
 
 impl Observations<'_> {
-    /// For each of `times`, the latest value known then, or NaN before the first.
-    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<(Vec<f64>, Option<End>)> {
+    /// For each of `times`, which are `spacing` apart, the latest value known then.
+    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<Joined> {
         let first = self.first_date();
-        let numbered = first.is_step();
+        let is_numbered = first.is_step();
         ensure!(
-            times.iter().all(|time| time.is_step() == numbered),
+            times.iter().all(|time| time.is_step() == is_numbered),
             "it and the target must both have dates, or both step numbers"
         );
         ensure!(
-            !numbered || self.spec.delay == 0,
+            !is_numbered || self.spec.delay == 0,
             "`delay` needs dates, and these rows are only numbered"
         );
-        let coarser = !numbered && self.spacing.ticks() > spacing.ticks();
-        // Where only one file names its zone, the other's clock may be that zone's or UTC. Each side
-        // takes the reading under which a value arrives later.
-        let zoned = first.is_zoned() && times.iter().all(|time| time.is_zoned());
-        let ticks = |time: Time| {
-            if zoned {
-                time.ticks()
+        let is_coarser = !is_numbered && self.spacing.ticks() > spacing.ticks();
+        // One file may date a month by its first day, and the other by its last.
+        let share_months = matches!(spacing, Spacing::Months(_)) && self.spacing == spacing;
+        let known_at = |time: Time| {
+            let time = if is_coarser {
+                self.period_end(time)
             } else {
-                time.ticks().min(time.local_ticks())
-            }
+                time
+            };
+            readings(time, times[0])
+                .into_iter()
+                .fold(i64::MIN, i64::max)
+                .saturating_add(self.spec.delay)
         };
-        let known = |time: Time| {
-            let time = if coarser { self.period_end(time) } else { time };
-            if zoned {
-                time.ticks()
-            } else {
-                time.ticks().max(time.local_ticks())
-            }
-            .saturating_add(self.spec.delay)
-        };
-        let usual = self.spacing.ticks();
-        let longest_holiday = if numbered {
-            0
-        } else if usual < DAY {
-            5 * DAY
-        } else {
-            14 * DAY
-        };
-        let max_age = self.spec.max_age.unwrap_or(longest_holiday.max(3 * usual));
+        let max_age = self.max_age();
 
         let mut values = Vec::with_capacity(times.len());
         let mut next = 0;
         let mut age = 0;
         for &time in times {
-            let until = ticks(time) + if time.is_date() { DAY - 1 } else { 0 };
-            while self
-                .points
-                .get(next)
-                .is_some_and(|point| known(point.0) <= until)
-            {
-                next += 1;
-            }
-            let Some(&(dated, value)) = self.points[..next].last() else {
+            let now = readings(time, first).into_iter().fold(i64::MAX, i64::min);
+            let until = match time.is_date() {
+                _ if share_months => now.max(self.period_end(time).ticks() - 1),
+                true => now + DAY - 1,
+                false => now,
+            };
+            next += self.times[next..]
+                .iter()
+                .take_while(|&&own| known_at(own) <= until)
+                .count();
+            let Some(&dated) = self.times[..next].last() else {
                 values.push(f64::NAN);
                 continue;
             };
-            age = ticks(time) - known(dated);
+            age = now - known_at(dated);
             ensure!(
                 age <= max_age,
                 "its latest value for the row of {time} is from {dated}, which is too old\n\
@@ -138,20 +151,30 @@ impl Observations<'_> {
                 self.spec.path.display(),
                 self.spec.name
             );
-            values.push(value);
+            values.push(self.values[next - 1]);
         }
-        let ends_early = next == self.points.len() && age >= usual;
-        Ok((
+        let is_overdue = next == self.times.len() && age >= self.spacing.ticks();
+        Ok(Joined {
             values,
-            self.points[..next].last().map(|latest| End {
-                dated: latest.0,
-                is_overdue: ends_early,
-            }),
-        ))
+            end: self.times[..next]
+                .last()
+                .map(|&dated| End { dated, is_overdue }),
+        })
+    }
+
+    fn max_age(&self) -> i64 {
+        let closed = match self.spacing {
+            Spacing::Steps(_) => 0,
+            spacing if spacing.ticks() < DAY => LONGEST_BREAK,
+            _ => LONGEST_HOLIDAY,
+        };
+        self.spec
+            .max_age
+            .unwrap_or(closed.max(OLDEST_PERIODS * self.spacing.ticks()))
     }
 
     pub(super) fn first_date(&self) -> Time {
-        self.points[0].0
+        self.times[0]
     }
 
     /// When the period that `time` stands for is over. A stamp may mark a period's start or its
@@ -166,6 +189,17 @@ impl Observations<'_> {
             .and_then(|start| start.checked_add_months(months))
             .map_or(time, Time::date)
     }
+}
+
+/// The ticks that `time` may have beside a time of another file. Where only it has an offset, the
+/// other's clock may be its own or UTC, and each side must take the reading that sees less.
+fn readings(time: Time, other: Time) -> [i64; 2] {
+    let ticks = time.ticks_beside(other);
+    let is_in_doubt = other.instant().is_none() && !time.is_date();
+    [
+        ticks,
+        time.instant().filter(|_| is_in_doubt).unwrap_or(ticks),
+    ]
 }
 
 #[cfg(test)]
@@ -186,13 +220,21 @@ mod tests {
         };
         let own = times(points);
         let rows = times(rows);
-        let points = own.iter().copied().zip((1..).map(f64::from)).collect();
         let observations = Observations {
             spec: &spec,
-            points,
+            values: (1..=own.len()).map(|number| number as f64).collect(),
             spacing: Spacing::of([&own[..]]),
+            times: own,
         };
-        Ok(observations.join(&rows, Spacing::of([&rows[..]]))?.0)
+        Ok(observations.join(&rows, Spacing::of([&rows[..]]))?.values)
+    }
+
+    #[test]
+    fn a_month_is_the_same_month_whichever_day_dates_it() {
+        let ends = ["2024-01-31", "2024-02-29", "2024-03-31"];
+        let starts = ["2024-01-01", "2024-02-01", "2024-03-01"];
+        assert_eq!(joined(&ends, &starts, 0).unwrap(), [1.0, 2.0, 3.0]);
+        assert_eq!(joined(&starts, &ends, 0).unwrap(), [1.0, 2.0, 3.0]);
     }
 
     const DAYS: [&str; 4] = ["2024-02-26", "2024-02-27", "2024-02-28", "2024-03-01"];

@@ -1,40 +1,34 @@
 //! From files to the panel that an experiment runs on.
 
-use anyhow::{Context, Result, ensure};
-use chrono::Datelike;
+use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::covariate::End;
-use super::read::{ReadOptions, Source};
+use super::features::Selection;
+use super::observed::{File, observed_rows};
+use super::prepare::{Cleaning, Layout, Rows, Situation};
+use super::read::Part;
 use super::table::Numbers;
-use super::time::{DAY, Time};
-use super::{Column, Covariate, Panel, Role, Series, Spacing, Table, quality};
-use crate::words::{count, list, plain};
+use super::{
+    Column, Covariate, Gathering, Missing, Panel, ReadOptions, Role, Series, Source, Table,
+};
+use crate::words::count;
 
-/// A calendar feature's name, and where in its cycle a row falls, from 0 to 1.
-type Cycle = (&'static str, fn(Time) -> f64);
-
-const CALENDAR: [Cycle; 3] = [
-    ("weekday", |time| {
-        f64::from(time.local().weekday().num_days_from_monday()) / 7.0
-    }),
-    ("hour", |time| {
-        time.local_ticks().rem_euclid(DAY) as f64 / DAY as f64
-    }),
-    ("month", |time| f64::from(time.local().month0()) / 12.0),
-];
-
-/// Files of a glob that are warned about; the rest are counted.
+/// Warnings on the files of a glob that are given; the rest are counted.
 const MOST_WARNINGS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct DataSpec {
     /// A file, or a glob with a file a series.
     pub source: Source,
-    pub target: Option<String>,
-    pub season: Option<usize>,
+    /// None leaves the choice to the table. Several are the series of a panel.
+    pub targets: Vec<String>,
+    /// Shortest first.
+    pub seasons: Vec<usize>,
     pub read: ReadOptions,
+    pub gathering: Option<Gathering>,
+    pub missing: Option<Missing>,
     pub covariates: Vec<Covariate>,
 }
 
@@ -42,233 +36,245 @@ pub(crate) struct Dataset {
     /// The data file's name.
     pub name: String,
     pub panel: Panel,
+    pub missing: Missing,
+    pub cleaning: Cleaning,
+    /// What was chosen or assumed.
+    pub notes: Vec<String>,
+    /// What was suspect, filled or left out.
     pub warnings: Vec<String>,
     /// By covariate.
     pub covariate_ends: IndexMap<String, End>,
 }
 
+impl Dataset {
+    /// All that was assumed, cleaned or left out.
+    pub(crate) fn said(&self) -> Vec<String> {
+        [&self.notes[..], &self.warnings].concat()
+    }
+}
+
 impl DataSpec {
+    pub(crate) fn new(source: Source, read: ReadOptions) -> Self {
+        Self {
+            source,
+            read,
+            targets: Vec::new(),
+            seasons: Vec::new(),
+            gathering: None,
+            missing: None,
+            covariates: Vec::new(),
+        }
+    }
+
+    /// The shortest declared season, which MASE is scaled over.
+    pub(crate) fn season(&self) -> Option<usize> {
+        self.seasons.first().copied()
+    }
+
     /// Loads the target, the prices beside it, the covariates and any further `features`.
     pub(crate) fn load(&self, features: &[String]) -> Result<Dataset> {
-        let files = self.source.files()?;
-        let tables: Vec<Result<Table>> = files
-            .par_iter()
-            .map(|(_, source)| Table::read(source, &self.read, false))
-            .collect();
-        let tables = tables.into_iter().collect::<Result<Vec<_>>>()?;
-        let (mut columns, calendar, mut defaults) = self.choose_columns(&tables[0], features)?;
+        self.assemble(&self.read_files()?, features)
+    }
 
-        let mut warnings = Vec::new();
-        let mut parts = Vec::new();
-        for ((stem, _), table) in files.iter().zip(tables) {
-            for (name, times, values) in model_rows(&table, &columns, &mut warnings)? {
-                parts.push((
-                    if name.is_empty() { stem.clone() } else { name },
-                    times,
-                    values,
-                ));
-            }
-        }
-        if warnings.len() > MOST_WARNINGS {
-            let more = warnings.split_off(MOST_WARNINGS).len();
-            warnings.push(format!("{} like these", count(more, "more warning")));
-        }
-        // Results must not depend on the order of the rows. H2 comes before H10.
-        parts.sort_by_cached_key(|(name, ..)| {
-            (
-                name.trim_end_matches(char::is_numeric).to_owned(),
-                name.len(),
-                name.clone(),
-            )
-        });
-        let twice = parts.windows(2).find(|pair| pair[0].0 == pair[1].0);
-        ensure!(
-            twice.is_none(),
-            "series `{}` is in more than one file",
-            twice.map_or("", |pair| &pair[0].0)
-        );
-        let numbered = parts.iter().filter(|part| part.1[0].is_step()).count();
-        ensure!(
-            !parts.is_empty(),
-            "{}: the target has no values but zeros",
-            self.source.name()
-        );
-        ensure!(
-            numbered == 0 || numbered == parts.len(),
-            "some files of {} have dates and others do not",
-            self.source.name()
-        );
-        let spacing = Spacing::of(parts.iter().map(|part| &part.1[..]));
-
-        let mut covariate_ends = IndexMap::new();
-        for covariate in &self.covariates {
-            let about = || format!("covariate `{}`", covariate.name);
-            let observations = covariate.read(&mut warnings).with_context(about)?;
-            let mut ends = Vec::new();
-            for (_, times, values) in &mut parts {
-                let (joined, end) = observations.join(times, spacing).with_context(about)?;
-                values.push(joined);
-                ends.extend(end);
-            }
-            ensure!(
-                !ends.is_empty(),
-                "{} starts on {}, after all of the target's rows",
-                about(),
-                observations.first_date()
-            );
-            covariate_ends.extend(
-                ends.into_iter()
-                    .max()
-                    .map(|end| (covariate.name.clone(), end)),
-            );
-            defaults.push(columns.len());
-            columns.push(Column {
-                delay: Some(covariate.delay),
-                ..Column::new(&covariate.name, Role::Other)
-            });
-        }
-        for (name, phase) in calendar {
-            ensure!(
-                numbered == 0,
-                "the feature `{name}` needs dates, and the rows of {} are only numbered",
-                self.source.name()
-            );
-            parts.iter_mut().for_each(|(_, times, values)| {
-                values.push(times.iter().copied().map(phase).collect())
-            });
-            columns.push(Column::new(name, Role::Calendar));
-        }
-        let series = parts
-            .into_iter()
-            .map(|(name, times, values)| Series::new(&name, times, values))
-            .collect();
-        let panel = Panel {
-            columns: columns.into(),
-            default_features: defaults.into(),
-            series,
-            spacing,
+    /// At least one.
+    pub(crate) fn read_files(&self) -> Result<Vec<File>> {
+        let read = |Part { stem, source }| {
+            Ok(File {
+                stem,
+                table: Table::read(&source, &self.read, &self.targets, self.gathering)?,
+            })
         };
+        let files: Vec<Result<File>> = self.source.parts()?.into_par_iter().map(read).collect();
+        files.into_iter().collect()
+    }
+
+    pub(crate) fn targets_in<'a>(
+        &self,
+        table: &'a Table,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<&'a Numbers>> {
+        if self.targets.is_empty() {
+            return Ok(vec![table.target(None, notes)?]);
+        }
+        // A comma separates names, unless it is part of one.
+        let names = self
+            .targets
+            .iter()
+            .flat_map(|name| name.split(|c| c == ',' && !table.has(name)));
+        names.map(|name| table.column(name)).collect()
+    }
+
+    pub(crate) fn assemble(&self, files: &[File], features: &[String]) -> Result<Dataset> {
+        let name = self.source.name();
+        let first = &files[0].table;
+        let mut notes = first.notes.clone();
+        let mut warnings = Vec::new();
+        let targets = self
+            .targets_in(first, &mut notes)?
+            .into_iter()
+            .map(|numbers| numbers.column.clone());
+        let selection = Selection::of(
+            first,
+            targets.collect(),
+            features,
+            &self.covariates,
+            &mut warnings,
+        )?;
+        let rows = self.series_of(files, &selection, &mut warnings)?;
+
+        let is_market = first.has_prices()
+            && selection
+                .targets
+                .iter()
+                .all(|target| target.role != Role::Other);
+        let situation = Situation {
+            name: &name,
+            is_market,
+            missing: self.missing,
+            every: self.gathering.and_then(|gathering| gathering.every),
+            zone: self.read.timezone,
+            has_declared_season: !self.seasons.is_empty(),
+        };
+        let layout = Layout::decide(&rows, &situation)?;
+        let mut cleaning = Cleaning::default();
+        let mut rows: Vec<Rows> = rows
+            .into_iter()
+            .map(|own| layout.place(own, &mut cleaning))
+            .collect();
+        rows.retain(|own| !own.times.is_empty());
+
+        let mut columns = [vec![selection.target()], selection.others.clone()].concat();
+        let covariates = columns.len()..columns.len() + self.covariates.len();
+        let covariate_ends =
+            self.join_covariates(&mut rows, &mut columns, &layout, &mut notes, &mut warnings)?;
+        for feature in &selection.calendar {
+            ensure!(
+                !rows[0].times[0].is_step(),
+                "the feature `{}` needs dates, and the rows of {name} are only numbered",
+                feature.name
+            );
+            for own in &mut rows {
+                own.columns
+                    .push(own.times.iter().copied().map(feature.phase).collect());
+            }
+            columns.push(Column::new(feature.name, Role::Calendar));
+        }
+        let panel = Panel {
+            series: self.cleaned(rows, &columns, &layout, is_market, &mut cleaning),
+            default_features: (0..=selection.defaults).chain(covariates).collect(),
+            columns: columns.into(),
+            calendar: layout.calendar.clone(),
+        };
+        warnings.extend(layout.warnings(&name, &cleaning));
         Ok(Dataset {
-            name: self.source.name(),
+            name,
             panel,
+            missing: layout.missing,
+            cleaning,
+            notes,
             warnings,
             covariate_ends,
         })
     }
 
-    /// The file's columns to load, the calendar features asked for, and the default features.
-    fn choose_columns(
+    /// Every file's series, in an order that does not depend on that of the rows.
+    fn series_of(
         &self,
-        table: &Table,
-        features: &[String],
-    ) -> Result<(Vec<Column>, Vec<Cycle>, Vec<usize>)> {
-        let mut columns = vec![table.target(self.target.as_deref())?.column.clone()];
-        if columns[0].role.is_price() {
-            let prices = Role::PRICES
-                .into_iter()
-                .filter(|&role| role != columns[0].role)
-                .filter_map(|role| table.with_role(role));
-            let prices: Vec<_> = prices
-                .filter(|numbers| numbers.values.iter().any(|value| value.abs() > 0.0))
-                .collect();
-            columns.extend(prices.into_iter().map(|numbers| numbers.column.clone()));
+        files: &[File],
+        selection: &Selection,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Rows>> {
+        let mut series = Vec::new();
+        for file in files {
+            series.extend(observed_rows(file, selection, warnings)?);
         }
-        let defaults = (0..columns.len()).collect();
-        for Covariate { name, .. } in &self.covariates {
-            ensure!(
-                !table.has(name),
-                "covariate `{name}` has the name of a column of {}\nhelp: rename the covariate",
-                table.name
+        if files.len() > 1 && warnings.len() > MOST_WARNINGS {
+            let more = warnings.split_off(MOST_WARNINGS).len();
+            warnings.push(format!("{} like these", count(more, "more warning")));
+        }
+        // H2 comes before H10.
+        series.sort_by_cached_key(|own| {
+            (
+                own.name.trim_end_matches(char::is_numeric).to_owned(),
+                own.name.len(),
+                own.name.clone(),
+            )
+        });
+        if let Some(pair) = series.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            bail!(
+                "{}: two series are named `{}`",
+                self.source.name(),
+                pair[0].name
             );
         }
-        let mut calendar = Vec::new();
-        for name in features.iter().filter(|name| {
-            !self
-                .covariates
-                .iter()
-                .any(|covariate| plain(&covariate.name) == plain(name))
-        }) {
-            match CALENDAR
-                .into_iter()
-                .find(|cycle| cycle.0 == plain(name) && !table.has(name))
-            {
-                Some(cycle) if calendar.iter().any(|(known, _)| *known == cycle.0) => {}
-                Some(cycle) => calendar.push(cycle),
-                None => {
-                    let column = &table.column(name)?.column;
-                    columns.extend((!columns.contains(column)).then(|| column.clone()));
-                }
-            }
-        }
-        Ok((columns, calendar, defaults))
+        ensure!(
+            !series.is_empty(),
+            "{}: the target has no values but zeros",
+            self.source.name()
+        );
+        let numbered = series.iter().filter(|own| own.times[0].is_step()).count();
+        ensure!(
+            numbered == 0 || numbered == series.len(),
+            "some files of {} have dates and others do not",
+            self.source.name()
+        );
+        Ok(series)
     }
-}
 
-/// A series' name, times and columns.
-type Rows = (String, Vec<Time>, Vec<Vec<f64>>);
-
-/// The rows that have a target, with gaps in the features filled from the past.
-fn model_rows(table: &Table, columns: &[Column], warnings: &mut Vec<String>) -> Result<Vec<Rows>> {
-    let sources = columns
-        .iter()
-        .map(|column| table.column(column.name()))
-        .collect::<Result<Vec<&Numbers>>>()?;
-    let no_zeros: Vec<bool> = sources
-        .iter()
-        .map(|numbers| quality::zero_is_missing(table, numbers))
-        .collect();
-    let value = |column: usize, row: usize| {
-        Some(sources[column].values[row])
-            .filter(|&value| value.is_finite() && !(no_zeros[column] && value == 0.0))
-    };
-    warnings.extend(table.warnings.iter().cloned());
-    warnings.extend(
-        sources
-            .iter()
-            .flat_map(|numbers| quality::warnings(table, numbers)),
-    );
-    let mut gaps = vec![Vec::new(); columns.len()];
-    let mut series = Vec::new();
-    for (name, rows) in &table.series {
-        let mut times = Vec::with_capacity(rows.len());
-        let mut values = vec![Vec::with_capacity(rows.len()); columns.len()];
-        let mut latest = vec![f64::NAN; columns.len()];
-        for row in rows.clone() {
-            let has_target = value(0, row).is_some();
-            for (column, latest) in latest.iter_mut().enumerate() {
-                match value(column, row) {
-                    Some(value) => *latest = value,
-                    None if has_target || column == 0 => gaps[column].push(table.times[row]),
-                    None => {}
-                }
+    fn join_covariates(
+        &self,
+        rows: &mut [Rows],
+        columns: &mut Vec<Column>,
+        layout: &Layout,
+        notes: &mut Vec<String>,
+        warnings: &mut Vec<String>,
+    ) -> Result<IndexMap<String, End>> {
+        let mut ends = IndexMap::new();
+        for covariate in &self.covariates {
+            let about = || format!("covariate `{}`", covariate.name);
+            let observations = covariate.read(notes, warnings).with_context(about)?;
+            let mut latest = None;
+            for own in rows.iter_mut() {
+                let joined = observations
+                    .join(&own.times, layout.calendar.spacing)
+                    .with_context(about)?;
+                own.columns.push(joined.values);
+                latest = latest.max(joined.end);
             }
-            if has_target {
-                times.push(table.times[row]);
-                values
-                    .iter_mut()
-                    .zip(&latest)
-                    .for_each(|(values, &latest)| values.push(latest));
-            }
+            let latest = latest.with_context(|| {
+                format!(
+                    "{} starts on {}, after all of the target's rows",
+                    about(),
+                    observations.first_date()
+                )
+            })?;
+            ends.insert(covariate.name.clone(), latest);
+            columns.push(Column {
+                delay: Some(covariate.delay),
+                ..Column::new(&covariate.name, Role::Other)
+            });
         }
-        series.extend((!times.is_empty()).then(|| (name.clone(), times, values)));
+        Ok(ends)
     }
-    for (index, dates) in gaps
-        .iter()
-        .enumerate()
-        .filter(|(_, dates)| !dates.is_empty())
-    {
-        let remedy = if index == 0 {
-            "they are left out"
-        } else {
-            "the last earlier value fills each gap"
+
+    fn cleaned(
+        &self,
+        rows: Vec<Rows>,
+        columns: &[Column],
+        layout: &Layout,
+        is_market: bool,
+        cleaning: &mut Cleaning,
+    ) -> Vec<Series> {
+        let cycles = layout.cycles(&self.seasons);
+        let clean = |own: Rows| {
+            let mut done = Cleaning::default();
+            (
+                own.into_series(columns, &cycles, is_market, &mut done),
+                done,
+            )
         };
-        let label = &columns[index].label;
-        let rows = count(dates.len(), "row");
-        warnings.push(format!(
-            "{}: `{label}` is missing on {rows} ({}); {remedy}",
-            table.name,
-            list(dates, 3)
-        ));
+        let (series, each): (Vec<Series>, Vec<Cleaning>) = rows.into_par_iter().map(clean).unzip();
+        each.into_iter().for_each(|done| cleaning.join(done));
+        series
     }
-    Ok(series)
 }

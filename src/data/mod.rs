@@ -1,27 +1,28 @@
-//! From a user's file to dated, sorted series; covariate joins; splits.
+//! From a user's file to dated, sorted series on their calendar; covariate joins; splits.
 
+mod calendar;
 mod covariate;
-mod forecast_file;
+mod features;
 mod load;
+mod observed;
 mod panel;
-mod quality;
+mod prepare;
 mod read;
 mod roles;
-mod season;
-mod spacing;
+mod seasons;
 mod split;
 mod table;
 mod time;
 
+pub(crate) use calendar::{Calendar, Spacing};
 pub(crate) use covariate::Covariate;
-pub(crate) use forecast_file::{ForecastFile, ForecastRow};
 pub(crate) use load::{DataSpec, Dataset};
+
 pub(crate) use panel::{Column, Panel, Series};
-pub(crate) use quality::warnings as quality_warnings;
-pub(crate) use read::{Mark, ReadOptions, Sheet, Source, read_text};
+pub(crate) use prepare::Missing;
+pub(crate) use read::{Kind, Mark, ReadOptions, Sheet, Source, read_text};
 pub(crate) use roles::Role;
-pub(crate) use season::{SERIES_EXAMINED, Seasons, wanders};
-pub(crate) use spacing::Spacing;
+pub(crate) use seasons::{SERIES_EXAMINED, Seasons, wanders};
 pub(crate) use split::{Fold, Split, SplitBy, Stride, TestRows, Walk};
-pub(crate) use table::Table;
-pub(crate) use time::{DAY, Time};
+pub(crate) use table::{Aggregate, Gathering, Numbers, Table, Usage};
+pub(crate) use time::{DAY, HOUR, SECOND, Time};

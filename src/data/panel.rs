@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{Role, Spacing, Time};
+use super::{Calendar, Role, Time};
 use crate::digest::Digest;
-use crate::words::plain;
+use crate::words::matching;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Column {
@@ -32,9 +32,11 @@ impl Column {
         self.role.name().unwrap_or(&self.label)
     }
 
-    pub(crate) fn answers_to(&self, name: &str) -> bool {
-        plain(&self.label) == plain(name)
-            || (Role::named(name) == Some(self.role) && !name.contains(['(', '[']))
+    /// The places of the columns that `name` may mean, by their label or their role.
+    pub(crate) fn matching(columns: &[&Self], name: &str) -> Vec<usize> {
+        let labels: Vec<&str> = columns.iter().map(|column| column.label.as_str()).collect();
+        let role = Role::named(name).filter(|_| !name.contains(['(', '[']));
+        matching(name, &labels, |at| Some(columns[at].role) == role)
     }
 }
 
@@ -46,16 +48,40 @@ pub(crate) struct Series {
     pub name: Arc<str>,
     times: Arc<[Time]>,
     columns: Arc<[Vec<f64>]>,
+    /// `None` where the target needed no cleaning.
+    written: Option<Arc<Written>>,
     rows: Range<usize>,
 }
 
+/// A target before it was cleaned.
+#[derive(Debug)]
+struct Written {
+    actuals: Vec<f64>,
+    sound: Vec<f64>,
+}
+
 impl Series {
-    pub(crate) fn new(name: &str, times: Vec<Time>, columns: Vec<Vec<f64>>) -> Self {
+    /// `actuals` are the target as it was written, if that is not the first of `columns`.
+    pub(crate) fn new(
+        name: &str,
+        times: Vec<Time>,
+        columns: Vec<Vec<f64>>,
+        actuals: Option<Vec<f64>>,
+    ) -> Self {
+        let written = actuals.map(|actuals| {
+            let kept =
+                |(&actual, &input): (&f64, &f64)| if actual == input { actual } else { f64::NAN };
+            Arc::new(Written {
+                sound: actuals.iter().zip(&columns[0]).map(kept).collect(),
+                actuals,
+            })
+        });
         Self {
             name: name.into(),
             rows: 0..times.len(),
             times: times.into(),
             columns: columns.into(),
+            written,
         }
     }
 
@@ -72,8 +98,23 @@ impl Series {
         &self.columns[index][self.rows.clone()]
     }
 
+    /// The target as an input: with its gaps filled, and its spikes tamed.
     pub(crate) fn target(&self) -> &[f64] {
         self.column(0)
+    }
+
+    /// The target as it was written, which is what gets scored. NaN in a gap.
+    pub(crate) fn actuals(&self) -> &[f64] {
+        self.written
+            .as_ref()
+            .map_or(self.target(), |written| &written.actuals[self.rows.clone()])
+    }
+
+    /// The target to train on and to take scales from. NaN in a gap, and at a spike.
+    pub(crate) fn sound(&self) -> &[f64] {
+        self.written
+            .as_ref()
+            .map_or(self.target(), |written| &written.sound[self.rows.clone()])
     }
 
     /// The number of rows up to and including `time`.
@@ -112,9 +153,13 @@ impl Series {
                 .collect::<Vec<_>>(),
         );
         for &index in columns {
+            let values = if index == 0 {
+                self.actuals()
+            } else {
+                self.column(index)
+            };
             digest.add(
-                &self
-                    .column(index)
+                &values
                     .iter()
                     .flat_map(|value| value.to_le_bytes())
                     .collect::<Vec<_>>(),
@@ -130,24 +175,18 @@ pub(crate) struct Panel {
     /// The columns that a model takes when its `features` are omitted.
     pub default_features: Arc<[usize]>,
     pub series: Vec<Series>,
-    pub spacing: Spacing,
+    pub calendar: Arc<Calendar>,
 }
 
 impl Panel {
     pub(crate) fn position(&self, name: &str) -> Result<usize> {
         let exact = self.columns.iter().position(|column| column.label == name);
-        exact
-            .or_else(|| {
-                self.columns
-                    .iter()
-                    .position(|column| plain(&column.label) == plain(name))
-            })
-            .or_else(|| {
-                self.columns
-                    .iter()
-                    .position(|column| column.answers_to(name))
-            })
-            .with_context(|| format!("the data has no column `{name}`"))
+        let found = exact.or_else(|| {
+            Column::matching(&Vec::from_iter(&*self.columns), name)
+                .first()
+                .copied()
+        });
+        found.with_context(|| format!("the data has no column `{name}`"))
     }
 
     pub(crate) fn positions<'a>(
@@ -166,14 +205,13 @@ impl Panel {
             columns: self.columns.clone(),
             default_features: self.default_features.clone(),
             series,
-            spacing: self.spacing,
+            calendar: self.calendar.clone(),
         }
     }
 
     /// Whether the target is named as a market's price is. A lone high or low may be a temperature.
     pub(crate) fn is_price(&self) -> bool {
-        let is_traded = |column: &Column| matches!(column.role, Role::Open | Role::Close);
-        self.columns[0].role.is_price() && self.columns.iter().any(is_traded)
+        self.columns[0].role.is_price() && self.columns.iter().any(|column| column.role.is_traded())
     }
 
     /// A panel of that series alone.

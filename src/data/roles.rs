@@ -1,10 +1,10 @@
 //! What a column is, going by its name.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::words::plain;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Role {
     Open,
@@ -42,9 +42,26 @@ const NAMES: [(Role, &str); 5] = [
 ];
 
 const DATES: &str = "date datetime timestamp ds 日付 日付け 日時 年月日 データ日付 dates tradedate exchangedate observationdate \
-                     dateofdata datum fecha 日期 dt opentime unix epoch time 時刻 時間 month 年月 quarter week day year 年";
+                     dateofdata datum fecha 日期 dt opentime unix epoch time 時刻 時間 yearweek yearmonth yyyymmdd yyyymm epiweek month 年月 quarter week day year 年";
 const STEPS: &str = "step t period index n";
 const SERIES: &str = "uniqueid series seriesid itemid id ticker symbol code 銘柄 銘柄コード コード";
+
+/// The last words of other id columns' names, as in `sensor_id` and `Store`.
+const SERIES_ENDINGS: &str =
+    "id code name sku sensor device meter station store shop item product site region country";
+
+const INDEXES: &str = "index level0 indexlevel0 unnamed0 rownames rowid";
+
+/// What a target is usually called. An earlier word beats a later one.
+const TARGETS: &str = "y target value sales 売上 売上高 demand 需要 load consumption revenue umsatz ventas ventes amount quantity qty units \
+orders cases visitors visits passengers count cnt price total";
+
+/// As a word in a longer name, such as `Fuel_Price`, these say too little.
+const WHOLE_NAMES: [&str; 3] = ["y", "value", "price"];
+
+/// Words in the names of columns that describe a row, and measure nothing.
+const DESCRIPTIONS: &str = "flag flags quality qc status code id lat latitude lon long longitude year month day week weekday hour minute quarter";
+const JAPANESE_DESCRIPTIONS: [&str; 4] = ["品質", "均質", "フラグ", "コード"];
 
 /// A label without its unit in brackets or its numbering: `Open (USD)`, `1. open`.
 fn stem(label: &str) -> String {
@@ -60,25 +77,76 @@ fn rank(names: &str, label: &str) -> Option<usize> {
 }
 
 /// How surely `label` names a date column; lower is surer.
-pub(super) fn date_rank(label: &str) -> Option<usize> {
+pub(crate) fn date_rank(label: &str) -> Option<usize> {
     rank(DATES, label)
 }
 
-pub(super) fn names_steps(label: &str) -> bool {
+pub(crate) fn names_steps(label: &str) -> bool {
     STEPS.split(' ').any(|name| name == plain(label))
 }
 
-pub(super) fn names_series(label: &str) -> bool {
+pub(crate) fn names_series(label: &str) -> bool {
     rank(SERIES, label).is_some()
 }
 
+/// Whether a name suggests ids, less surely than [`names_series`].
+pub(crate) fn suggests_series(label: &str) -> bool {
+    names_series(label)
+        || words(label)
+            .last()
+            .is_some_and(|last| SERIES_ENDINGS.split(' ').any(|ending| ending == last))
+}
+
+pub(crate) fn names_index(label: &str) -> bool {
+    INDEXES.split(' ').any(|name| name == plain(label))
+}
+
+/// How surely `label` names a target; lower is surer.
+pub(crate) fn target_rank(label: &str) -> Option<usize> {
+    let words = words(label);
+    let stem = stem(label);
+    let is_meant = |name: &str| {
+        stem == name || (!WHOLE_NAMES.contains(&name) && words.iter().any(|word| word == name))
+    };
+    TARGETS.split_whitespace().position(is_meant)
+}
+
+pub(crate) fn describes_rows(label: &str) -> bool {
+    let is_description = |word: &String| DESCRIPTIONS.split(' ').any(|known| known == word);
+    words(label).last().is_some_and(is_description)
+        || JAPANESE_DESCRIPTIONS
+            .iter()
+            .any(|word| label.contains(word))
+}
+
+/// In lower case, split at punctuation and where a capital follows a small letter.
+fn words(label: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in label.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    spaced
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
+}
+
 /// Whether a cell is likely to be in a header.
-pub(super) fn is_known(label: &str) -> bool {
+pub(crate) fn is_known(label: &str) -> bool {
     Role::named(label).is_some() || date_rank(label).is_some() || names_series(label)
 }
 
 impl Role {
     pub(crate) const PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
+
+    /// Whether only a market has it.
+    pub(crate) fn is_traded(self) -> bool {
+        matches!(self, Self::Open | Self::Close)
+    }
 
     pub(crate) fn is_price(self) -> bool {
         Self::PRICES.contains(&self)
@@ -91,7 +159,7 @@ impl Role {
             .and_then(|(_, names)| names.split(' ').next())
     }
 
-    pub(super) fn named(label: &str) -> Option<Self> {
+    pub(crate) fn named(label: &str) -> Option<Self> {
         NAMES
             .iter()
             .find(|(_, names)| rank(names, label).is_some())
@@ -99,7 +167,7 @@ impl Role {
     }
 
     /// Gives each role to the one label that has the best claim to it.
-    pub(super) fn assign(labels: &[&str]) -> Vec<Self> {
+    pub(crate) fn assign(labels: &[&str]) -> Vec<Self> {
         let mut roles = vec![Self::Other; labels.len()];
         for (role, names) in NAMES {
             let mut claims: Vec<_> = labels

@@ -99,7 +99,7 @@ impl Walk {
 pub(crate) struct FoldCutter<'a> {
     panel: &'a Panel,
     by: SplitBy,
-    /// Every time that some series has.
+    /// The last time of every period that some series has.
     times: Vec<Time>,
     /// Of a fold's test rows.
     pub length: usize,
@@ -107,7 +107,7 @@ pub(crate) struct FoldCutter<'a> {
 
 impl Split {
     pub(crate) fn by(&self, panel: &Panel) -> SplitBy {
-        let numbered = matches!(panel.spacing, super::Spacing::Steps(_));
+        let numbered = matches!(panel.calendar.spacing, super::Spacing::Steps(_));
         self.by.unwrap_or(if numbered {
             SplitBy::Series
         } else {
@@ -124,6 +124,15 @@ impl Split {
             .collect();
         times.sort();
         times.dedup();
+        // Series that close at different times of day still share their periods.
+        if times.len() > panel.series.iter().map(Series::len).max().unwrap_or(0) {
+            let calendar = &panel.calendar;
+            let periods = times.chunk_by(|&a, &b| calendar.position(a) == calendar.position(b));
+            let ends: Vec<Time> = periods.map(|period| period[period.len() - 1]).collect();
+            if panel.series.iter().all(|series| series.len() <= ends.len()) {
+                times = ends;
+            }
+        }
         let length = match self.test {
             TestRows::Last(rows) => rows,
             TestRows::From(start) => rows_from(start, &times)?,

@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::{
+    DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone,
+};
+use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 // Ticks are microseconds.
@@ -12,12 +15,14 @@ pub(crate) const SECOND: i64 = 1_000_000;
 pub(crate) const HOUR: i64 = 3_600 * SECOND;
 pub(crate) const DAY: i64 = 24 * HOUR;
 
-/// Times compare as instants, whatever their form.
+/// Times compare by their ticks, whatever their form.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Time {
     ticks: i64,
     form: Form,
+    /// From UTC, in seconds. A date or a daily clock time keeps it beside its local ticks.
+    offset: Option<i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,8 +30,8 @@ enum Form {
     Step,
     Date,
     Clock,
-    /// With an offset from UTC, in seconds.
-    Zoned(i32),
+    /// The ticks are in UTC.
+    Zoned,
 }
 
 impl Time {
@@ -34,6 +39,7 @@ impl Time {
         Self {
             ticks: number,
             form: Form::Step,
+            offset: None,
         }
     }
 
@@ -48,7 +54,12 @@ impl Time {
         let ticks = local.and_utc().timestamp_micros() - i64::from(offset.unwrap_or(0)) * SECOND;
         Self {
             ticks,
-            form: offset.map_or(Form::Clock, Form::Zoned),
+            form: if offset.is_some() {
+                Form::Zoned
+            } else {
+                Form::Clock
+            },
+            offset,
         }
     }
 
@@ -66,15 +77,75 @@ impl Time {
     }
 
     pub(crate) fn is_zoned(self) -> bool {
-        matches!(self.form, Form::Zoned(_))
+        self.form == Form::Zoned
     }
 
     /// Ticks on the local wall clock.
     pub(crate) fn local_ticks(self) -> i64 {
-        match self.form {
-            Form::Zoned(offset) => self.ticks + i64::from(offset) * SECOND,
-            _ => self.ticks,
+        if self.is_zoned() {
+            self.ticks + self.offset_ticks()
+        } else {
+            self.ticks
         }
+    }
+
+    /// Ticks in UTC, if the offset is known.
+    pub(crate) fn instant(self) -> Option<i64> {
+        self.offset
+            .map(|_| self.local_ticks() - self.offset_ticks())
+    }
+
+    fn offset_ticks(self) -> i64 {
+        i64::from(self.offset.unwrap_or(0)) * SECOND
+    }
+
+    /// The ticks by which times of two files compare: in UTC if both have a time of day and an
+    /// offset, and otherwise on their own clocks.
+    pub(crate) fn ticks_beside(self, other: Self) -> i64 {
+        let are_instants = other.offset.is_some() && !(self.is_date() && other.is_date());
+        self.instant()
+            .filter(|_| are_instants)
+            .unwrap_or(self.local_ticks())
+    }
+
+    /// The same time in the form of `other`, so that the two compare.
+    pub(crate) fn like(self, other: Self) -> Self {
+        let offset = self.offset.or(other.offset);
+        let mut time = Self {
+            ticks: self.local_ticks(),
+            form: other.form,
+            offset,
+        };
+        if other.is_zoned() {
+            time.ticks -= time.offset_ticks();
+        }
+        time
+    }
+
+    /// The same instant on the clock of `zone`. Without an offset it is taken to be in UTC.
+    pub(crate) fn seen_in(self, zone: Tz) -> Self {
+        let utc = DateTime::from_timestamp_micros(self.instant().unwrap_or(self.ticks))
+            .unwrap_or_default();
+        let local = utc.with_timezone(&zone);
+        Self::clock(
+            local.naive_local(),
+            Some(local.offset().fix().local_minus_utc()),
+        )
+    }
+
+    /// The same local time, with the offset that `zone` has then. An hour that comes twice is the
+    /// first unless `is_second`, and one that the clocks skip keeps the earlier offset.
+    pub(crate) fn placed_in(self, zone: Tz, is_second: bool) -> Self {
+        let local = self.local();
+        let offsets = zone.offset_from_local_datetime(&local);
+        let offset = if is_second {
+            offsets.latest()
+        } else {
+            offsets.earliest()
+        };
+        let offset =
+            offset.unwrap_or_else(|| zone.offset_from_utc_datetime(&(local - TimeDelta::days(1))));
+        Self::clock(local, Some(offset.fix().local_minus_utc())).like(self)
     }
 
     pub(crate) fn local(self) -> NaiveDateTime {
@@ -95,25 +166,24 @@ impl Time {
         self.shifted((date - self.local().date()).num_days() * DAY)
     }
 
-    /// Gives a column's times their simplest common form. Rows a day or more apart keep their
+    /// Gives a column's times their simplest common form. Rows a day or more apart go by their
     /// local time, so a change of UTC offset cannot move them to another date.
-    pub(super) fn simplify(times: &mut [Self]) {
-        let apart = |pair: &[Self]| {
-            let gap = (pair[1].ticks - pair[0].ticks).abs();
-            gap == 0 || gap >= 20 * HOUR
-        };
+    pub(crate) fn simplify(times: &mut [Self]) {
+        // A day is 23 hours when the clocks go forward, and a close may come early.
+        let are_apart =
+            |pair: &[Self]| !(1..20 * HOUR).contains(&(pair[1].ticks - pair[0].ticks).abs());
         if times.iter().any(|time| time.is_step()) {
             return;
         }
-        let daily = times.windows(2).all(apart);
-        let dates = daily && times.iter().all(|time| time.local_ticks() % DAY == 0);
-        for time in times {
-            if daily || time.is_date() {
-                *time = Self {
-                    ticks: time.local_ticks(),
-                    form: if dates { Form::Date } else { Form::Clock },
-                };
-            }
+        let are_dates = times.iter().all(|time| time.local_ticks() % DAY == 0);
+        let is_daily = are_dates || times.windows(2).all(are_apart);
+        let form = if are_dates { Form::Date } else { Form::Clock };
+        for time in times.iter_mut().filter(|time| is_daily || time.is_date()) {
+            *time = Self {
+                ticks: time.local_ticks(),
+                form,
+                ..*time
+            };
         }
     }
 }
@@ -145,12 +215,13 @@ impl fmt::Display for Time {
             Form::Step => write!(f, "{}", self.ticks),
             Form::Date => write!(f, "{:?}", self.local().date()),
             Form::Clock => write!(f, "{:?}", self.local()),
-            Form::Zoned(offset) => write!(
-                f,
-                "{:?}{}",
-                self.local(),
-                FixedOffset::east_opt(offset).ok_or(fmt::Error)?
-            ),
+            Form::Zoned => {
+                let offset = self
+                    .offset
+                    .and_then(FixedOffset::east_opt)
+                    .ok_or(fmt::Error)?;
+                write!(f, "{:?}{offset}", self.local())
+            }
         }
     }
 }

@@ -89,7 +89,7 @@ impl Experiment<'_> {
     }
 
     fn needs(&self, model: &ModelSpec) -> Needs {
-        model.needs(self.config.split.horizon, self.config.data.season)
+        model.needs(self.config.split.horizon, self.config.data.season())
     }
 
     /// If no series is left, the error says how many rows are needed.

@@ -20,9 +20,11 @@ pub(crate) struct Outlook {
     /// The date of the last value used of each covariate.
     pub covariates: IndexMap<String, Time>,
     pub trained_until: IndexMap<String, Option<Time>>,
-    /// Always true: future dates follow the data's spacing, and know no holidays.
+    /// Always true: future dates follow the data's calendar, and know no holidays.
     pub dates_are_estimates: bool,
     pub notes: Vec<String>,
+    /// What was assumed, cleaned or left out of the data.
+    pub data_notes: Vec<String>,
     #[serde(skip)]
     pub table: ForecastTable,
     /// The table's first series.
@@ -78,6 +80,7 @@ impl Experiment<'_> {
                 .collect(),
             trained_until: trained_until.collect(),
             dates_are_estimates: true,
+            data_notes: self.data.said(),
             notes: entries
                 .iter()
                 .flat_map(Entry::notes)

@@ -1,10 +1,12 @@
 //! How a file was read.
 
 use anyhow::{Context, Result};
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::data::{ReadOptions, Source, Table, Time, quality_warnings};
+use crate::data::{DataSpec, Dataset, Missing, Numbers, Seasons, Spacing, Table, Time, Usage};
+use crate::words::{list, name_of};
 
 #[derive(Serialize)]
 pub(crate) struct Inspection {
@@ -18,8 +20,24 @@ pub(crate) struct Inspection {
     pub spacing: String,
     pub skipped: Skipped,
     pub target: Target,
+    pub sheet: Option<String>,
+    /// `None` where the rows cannot be put on a calendar as they are; a warning says why.
+    #[serde(flatten)]
+    pub periods: Option<Periods>,
     pub columns: Vec<ColumnUse>,
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Periods {
+    pub calendar: String,
+    /// In rows.
+    pub seasons: Vec<usize>,
+    /// What an absent period is taken for.
+    pub missing: &'static str,
+    pub gaps: usize,
+    pub spikes: usize,
 }
 
 #[derive(Serialize)]
@@ -46,91 +64,149 @@ pub(crate) struct ColumnUse {
     pub missing: Option<usize>,
 }
 
-pub(crate) fn inspect(
-    source: &Source,
-    target: Option<&str>,
-    options: &ReadOptions,
-) -> Result<Inspection> {
-    let table = Table::read(&source.first_file()?, options, true)?;
-    let target = table.target(target)?;
-    let kept = || (0..table.times.len()).filter(|&row| target.values[row].is_finite());
-    let ends = table.series.iter().flat_map(|(_, rows)| {
-        let own = rows.clone().filter(|&row| target.values[row].is_finite());
-        own.clone().next().into_iter().chain(own.rev().take(1))
-    });
-    let (first, last) = ends
-        .clone()
-        .next()
-        .zip(ends.clone().last())
-        .context("the target has no values")?;
-    let dates = ends.map(|row| table.times[row]);
-    let (first_date, last_date) = dates
-        .clone()
-        .min()
-        .zip(dates.max())
-        .context("the target has no values")?;
-    let (rows, sum) = kept().fold((0, 0.0), |(rows, sum), row| {
-        (rows + 1, sum + target.values[row])
-    });
-    let suspicions = || {
-        table
-            .columns
-            .par_iter()
-            .map(|numbers| quality_warnings(&table, numbers))
-            .collect::<Vec<_>>()
-    };
-    let (spacing, suspicions) = rayon::join(|| table.spacing(), suspicions);
+/// One series' target as it is written.
+struct Written<'a> {
+    times: &'a [Time],
+    values: &'a [f64],
+}
 
-    let mut warnings = table.warnings.clone();
-    for (numbers, suspicions) in table.columns.iter().zip(suspicions) {
-        warnings.extend(suspicions);
-        warnings.extend(numbers.stray.iter().flat_map(|stray| {
-            stray
-                .message(&table.name, &numbers.column.label)
-                .lines()
-                .next()
-                .map(str::to_owned)
-        }));
+impl Written<'_> {
+    fn rows(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        (0..self.values.len()).filter(|&row| self.values[row].is_finite())
     }
+}
 
-    let mut numbers = table.columns.iter();
-    let column = |(name, role): &(String, &'static str)| {
-        let own = (!["date", "series", "unused"].contains(role))
-            .then(|| numbers.next())
-            .flatten();
-        ColumnUse {
-            name: name.clone(),
-            role,
-            missing: own.map(|own| {
-                own.values
-                    .iter()
-                    .zip(&target.values)
-                    .filter(|(own, target)| own.is_nan() & !target.is_nan())
-                    .count()
-            }),
+pub(crate) fn inspect(spec: &DataSpec) -> Result<Inspection> {
+    let files = spec.read_files()?;
+    let table = &files[0].table;
+    let mut notes = table.notes.clone();
+    let targets = spec.targets_in(table, &mut notes)?;
+    let mut series = Vec::new();
+    for table in files.iter().map(|file| &file.table) {
+        for target in &targets {
+            let values = &table.column(target.column.name())?.values;
+            series.extend(table.series.iter().map(|own| Written {
+                times: &table.times[own.rows.clone()],
+                values: &values[own.rows.clone()],
+            }));
         }
-    };
+    }
+    let all_rows: usize = series.iter().map(|own| own.times.len()).sum();
+    series.retain(|own| own.rows().next().is_some());
+    let values = series
+        .iter()
+        .flat_map(|own| own.rows().map(|row| own.values[row]));
+    let ends = series
+        .iter()
+        .flat_map(|own| {
+            [own.rows().next(), own.rows().next_back()].map(|row| Some(own.times[row?]))
+        })
+        .flatten();
+    let rows = values.clone().count();
+    let sum: f64 = values.clone().sum();
+    let empty = "the target has no values";
+
+    let (data, mut warnings) = rayon::join(
+        || spec.assemble(&files, &[]),
+        || warnings_on_all_columns(table),
+    );
+    match &data {
+        Ok(data) => warnings.extend(data.warnings.iter().cloned()),
+        Err(error) => drop(warnings.insert(format!("{error:#}"))),
+    }
+    let data = data.ok();
+    let spacing = data.as_ref().map_or_else(
+        || Spacing::of(series.iter().map(|own| own.times)),
+        |data| data.panel.calendar.spacing,
+    );
     Ok(Inspection {
-        file: table.name.clone(),
+        file: spec.source.name(),
         rows,
-        series: table.series.len(),
-        first_date,
-        last_date,
+        series: series.len(),
+        first_date: ends.clone().min().context(empty)?,
+        last_date: ends.max().context(empty)?,
         date_format: table.date_format.clone(),
         spacing: spacing.to_string(),
         skipped: Skipped {
-            without_values: table.empty_rows,
-            without_target: table.times.len() - rows,
-            repeated: table.repeated_rows,
+            without_values: files.iter().map(|file| file.table.empty_rows).sum(),
+            without_target: all_rows - rows,
+            repeated: files.iter().map(|file| file.table.repeated_rows).sum(),
         },
         target: Target {
-            name: target.column.label.clone(),
-            first: target.values[first],
-            last: target.values[last],
+            name: list(
+                targets.iter().map(|target| &target.column.label),
+                targets.len(),
+            ),
+            first: values.clone().next().context(empty)?,
+            last: values.clone().next_back().context(empty)?,
             mean: sum / rows as f64,
             sum,
         },
-        columns: table.uses.iter().map(column).collect(),
-        warnings,
+        sheet: table.worksheet.clone(),
+        periods: data.as_ref().map(Periods::of),
+        columns: column_uses(table, targets[0]),
+        notes,
+        warnings: warnings.into_iter().collect(),
     })
+}
+
+impl Periods {
+    fn of(data: &Dataset) -> Self {
+        Self {
+            calendar: data.panel.calendar.describe(),
+            seasons: Seasons::of(&data.panel, &[]).all().collect(),
+            missing: name_of(&Missing::NAMED, data.missing),
+            gaps: data.cleaning.absent.count,
+            spikes: data.cleaning.spikes.count,
+        }
+    }
+}
+
+fn warnings_on_all_columns(table: &Table) -> IndexSet<String> {
+    let on_column = |numbers: &Numbers| {
+        let stray = numbers
+            .stray
+            .as_ref()
+            .map(|stray| stray.message(&table.name, &numbers.column.label));
+        let mut warnings = table.warnings_on(numbers);
+        warnings.extend(
+            stray
+                .iter()
+                .flat_map(|message| message.lines().next())
+                .map(str::to_owned),
+        );
+        warnings
+    };
+    let each: Vec<String> = table.columns.par_iter().flat_map_iter(on_column).collect();
+    table.warnings.iter().cloned().chain(each).collect()
+}
+
+fn column_uses(table: &Table, target: &Numbers) -> Vec<ColumnUse> {
+    let missing = |own: &Numbers| {
+        own.values
+            .iter()
+            .zip(&target.values)
+            .filter(|(own, target)| own.is_nan() & !target.is_nan())
+            .count()
+    };
+    let uses = table.uses.iter().map(|own| {
+        let described = |role, missing| ColumnUse {
+            name: own.label.clone(),
+            role,
+            missing,
+        };
+        match own.usage {
+            Usage::Date => described("date", None),
+            Usage::Series => described("series", None),
+            Usage::Numbers(at) if !table.columns[at].is_index => {
+                let numbers = &table.columns[at];
+                described(
+                    numbers.column.role.name().unwrap_or("number"),
+                    Some(missing(numbers)),
+                )
+            }
+            Usage::Numbers(_) | Usage::Unused => described("unused", None),
+        }
+    });
+    uses.collect()
 }

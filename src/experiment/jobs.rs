@@ -118,11 +118,11 @@ impl Experiment<'_> {
             "device": task.device,
             "rows": span.digest(&settings.columns(&span)?),
             "settings": settings,
-            "spacing": span.spacing,
+            "spacing": span.calendar.spacing,
             "roles": Vec::from_iter(span.columns.iter().map(|column| column.role).filter(|role| role.is_price())),
             "origins": fold.within_span().origins(&self.config.split),
             "levels": self.config.levels,
-            "season": task.seasons.found,
+            "seasons": Vec::from_iter(task.seasons.all()),
         });
         Ok(Digest::of(identity.to_string().as_bytes()))
     }

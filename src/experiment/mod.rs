@@ -6,6 +6,7 @@ mod folder;
 mod folds;
 mod forecast;
 pub(crate) mod frechet;
+mod history;
 pub(crate) mod init;
 pub(crate) mod inspect;
 mod jobs;

@@ -32,6 +32,9 @@ impl<'a> Experiment<'a> {
             .cloned();
         let tuned = config.tune.iter().flat_map(|tune| tune.features());
         let data = config.data.load(&named.chain(tuned).collect::<Vec<_>>())?;
+        for note in &data.notes {
+            observer.note(note);
+        }
         for warning in &data.warnings {
             observer.warn(warning);
         }
@@ -52,7 +55,8 @@ impl<'a> Experiment<'a> {
         Task {
             name: "",
             horizon: self.config.split.horizon,
-            seasons: Seasons::of(training, self.config.data.season),
+            seasons: Seasons::of(training, &self.config.data.seasons),
+            declared_seasons: &self.config.data.seasons,
             seed: self.config.seed,
             device: self.device,
             observer: self.observer,

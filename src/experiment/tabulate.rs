@@ -38,12 +38,9 @@ impl Experiment<'_> {
                 }
                 let origins = origins[number][index];
                 let horizon = longest / origins.count;
-                let future = panel
-                    .spacing
-                    .future(series.times(), if fold.looks_ahead { horizon } else { 0 });
                 let scale = mase_scale(
-                    &series.target()[fold.training[index].clone()],
-                    self.config.data.season,
+                    &series.sound()[fold.training[index].clone()],
+                    self.config.data.season(),
                 );
                 let cells = origins
                     .rows()
@@ -57,16 +54,22 @@ impl Experiment<'_> {
                             .times()
                             .get(origin + step)
                             .copied()
-                            .unwrap_or_else(|| future[step - 1]),
+                            .unwrap_or_else(|| {
+                                panel.calendar.after(series.times()[origin], step as i64)
+                            }),
                         step,
                         actual: series
-                            .target()
+                            .actuals()
                             .get(origin + step)
                             .copied()
                             .unwrap_or(f64::NAN),
-                        last: series.target()[origin],
+                        last: series.actuals()[origin],
                         scale,
                     };
+                    // A filled value is never scored, and nothing is forecast on a day without a row.
+                    if !fold.looks_ahead && (row.actual.is_nan() || row.last.is_nan()) {
+                        continue;
+                    }
                     let forecasts = each
                         .iter()
                         .map(|own| own.filter(|own| at < own.len()).map(|own| own.get(at)));
@@ -128,6 +131,7 @@ impl Experiment<'_> {
         Ok(Evaluation {
             scores,
             provenance: self.provenance(),
+            data_notes: self.data.said(),
             table,
             curves,
         })

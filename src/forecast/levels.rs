@@ -15,6 +15,9 @@ impl Default for Levels {
 }
 
 impl Levels {
+    /// For points alone.
+    pub(crate) const NONE: Self = Self(Vec::new());
+
     pub(crate) fn new(mut percents: Vec<f64>) -> Option<Self> {
         percents.sort_by(f64::total_cmp);
         percents.dedup();

@@ -23,9 +23,9 @@ impl Origin {
         origins.chunk_by(|a, b| a.series == b.series)
     }
 
-    /// What happened on the rows after this one.
+    /// What there is to learn from on the rows after this one: NaN in a gap, and at a spike.
     pub(crate) fn outcomes(self, panel: &Panel) -> &[f64] {
-        &panel.series[self.series].target()[self.row + 1..]
+        &panel.series[self.series].sound()[self.row + 1..]
     }
 }
 

@@ -142,6 +142,8 @@ pub(crate) struct Task<'a> {
     pub name: &'a str,
     pub horizon: usize,
     pub seasons: Seasons,
+    /// As the config gives them.
+    pub declared_seasons: &'a [usize],
     pub seed: u64,
     pub device: Device,
     pub observer: &'a dyn Observer,

@@ -127,7 +127,7 @@ fn refit(model: &ModelSpec, judged: &Model, rows: &Panel, task: &Task) -> Result
     let season = Some(judged.calibration.volatility.lag).filter(|&lag| lag > 1);
     let task = &Task {
         seasons: Seasons {
-            found: season,
+            main: season,
             ..task.seasons
         },
         ..*task

@@ -47,7 +47,7 @@ impl History {
             .collect();
         let names = seen.series.iter().map(|series| series.name.to_string());
         Self {
-            spacing: training.spacing,
+            spacing: training.calendar.spacing,
             trained_until: names
                 .clone()
                 .zip(
@@ -72,10 +72,11 @@ impl History {
     /// old ones left out. `false` where the rows differ, and there are no marks to say how.
     pub(crate) fn verify(&self, panel: &Panel, columns: &[usize]) -> Result<bool> {
         ensure!(
-            self.spacing.may_describe(panel.spacing, panel.median_len()),
+            self.spacing
+                .may_describe(panel.calendar.spacing, panel.median_len()),
             "it was trained on rows {} apart, but these are {} apart",
             self.spacing,
-            panel.spacing
+            panel.calendar.spacing
         );
         let seen = panel.slice(|series| 0..self.rows_seen(&panel.series[series]));
         if seen.without_empty().digest(columns) == self.digest {

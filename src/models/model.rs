@@ -97,7 +97,7 @@ impl Model {
                 let own = made.forecasts.slice(start * horizon..end * horizon);
                 let all = prior.calibrate(
                     &panel.series[series],
-                    panel.spacing,
+                    &panel.calendar,
                     &made.origins[start..end],
                     &own,
                 );
@@ -115,7 +115,7 @@ impl Model {
         let season = self.calibration.season;
         let mut phases = Origin::by_series(&made.origins).map(|own| {
             panel
-                .spacing
+                .calendar
                 .phase(panel.series[own[0].series].times()[own[0].row], season)
         });
         let first = phases.next()?;

@@ -9,8 +9,9 @@ use indexmap::IndexMap;
 use super::contract::{Forecaster, Kind, Loader, ModelSpec, Stored};
 use super::kinds;
 use super::per_series::{self, PerSeries};
-use crate::data::{Panel, Role, Seasons};
+use crate::data::{Panel, Role, SERIES_EXAMINED, Seasons, Series};
 use crate::keys::{Document, Key, Section};
+use crate::statistics::{mean, mean_absolute_change, thin};
 
 pub(super) const KINDS: &[Kind] = &[
     kinds::lstm::KIND,
@@ -74,13 +75,41 @@ pub(crate) fn baselines(training: &Panel, seasons: Seasons) -> Result<Vec<ModelS
     }
     // Naive is hard to beat on a price, and a straw man on most other series.
     let is_price = training.is_price();
-    if let Some(season) = seasons.declared.or(seasons.found.filter(|_| !is_price)) {
+    if let Some(season) = seasons
+        .declared
+        .or_else(|| best_season(training, seasons).filter(|_| !is_price))
+    {
         baselines.push(with_keys("seasonal-naive", &format!("season = {season}"))?);
     }
     if !is_price {
         baselines.push(with_defaults("smoothed-mean")?);
     }
     Ok(baselines)
+}
+
+/// Of several, the one whose last turn is the best forecast of the training rows.
+fn best_season(training: &Panel, seasons: Seasons) -> Option<usize> {
+    let error = |season: usize| {
+        let relative =
+            |values: &[f64]| mean_absolute_change(values, season) / mean_absolute_change(values, 1);
+        mean(
+            thin(&training.series, SERIES_EXAMINED)
+                .map(|series| relative(series.sound()))
+                .filter(|error| error.is_finite()),
+        )
+    };
+    // Every model is scored on the rows that all can forecast, so a season must fit into every series.
+    let shortest = training
+        .series
+        .iter()
+        .map(Series::len)
+        .filter(|&rows| rows > 0)
+        .min()
+        .unwrap_or(0);
+    seasons
+        .all()
+        .filter(|&season| season <= shortest)
+        .min_by(|&a, &b| error(a).total_cmp(&error(b)))
 }
 
 pub(super) fn find(name: &str) -> Result<&'static Kind> {

@@ -19,7 +19,7 @@ pub(crate) struct Settings {
     /// The `delay` of each covariate among the features; `None` in a file of format 1.
     pub delays: Option<BTreeMap<String, i64>>,
     pub horizon: usize,
-    pub season: Option<usize>,
+    pub seasons: Vec<usize>,
     pub seed: u64,
 }
 
@@ -36,7 +36,7 @@ impl Settings {
             target: name(0),
             features: features.into_iter().map(name).collect(),
             horizon: task.horizon,
-            season: task.seasons.declared,
+            seasons: task.declared_seasons.to_vec(),
             seed: task.seed,
         })
     }
@@ -69,7 +69,7 @@ impl Settings {
                 self.target.to_lowercase() != other.target.to_lowercase(),
             ),
             ("horizon", self.horizon != other.horizon),
-            ("data.season", self.season != other.season),
+            ("data.season", self.seasons != other.seasons),
             ("seed", self.seed != other.seed),
             (
                 "delay",

@@ -8,7 +8,7 @@ use crate::forecast::{Forecasts, Levels};
 use crate::keys::Document;
 use crate::nn::Device;
 use crate::observer::Silent;
-use crate::testing::random_walk;
+use crate::testing::{open_calendar, random_walk};
 
 const ROWS: usize = 160;
 const TRAINING: usize = 120;
@@ -50,6 +50,7 @@ fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
                 .map(|row| start.shifted(row * DAY))
                 .collect(),
             columns,
+            None,
         )
     };
     let columns = [
@@ -62,7 +63,7 @@ fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
         columns: columns.map(|(label, role)| Column::new(label, role)).into(),
         default_features: [0, 1].into(),
         series: vec![series(0), series(1)],
-        spacing: Spacing::Microseconds(DAY),
+        calendar: open_calendar(Spacing::Microseconds(DAY)).into(),
     }
 }
 
@@ -72,7 +73,8 @@ fn forecasts(specs: &[ModelSpec], panel: &Panel) -> Vec<Forecasts> {
     let task = Task {
         name: "",
         horizon: HORIZON,
-        seasons: Seasons::of(&training, Some(7)),
+        seasons: Seasons::of(&training, &[7]),
+        declared_seasons: &[7],
         seed: 1,
         device: Device::Cpu,
         observer: &Silent,

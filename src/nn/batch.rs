@@ -55,14 +55,22 @@ pub(crate) enum Loss {
 }
 
 impl Loss {
-    /// The loss and its derivative at `error = output - target`.
-    pub(super) fn with_slope(self, error: f32) -> (f32, f32) {
+    /// A target of NaN is no target, and teaches nothing.
+    pub(super) fn at(self, output: f32, target: f32) -> Penalty {
+        let error = output - target;
+        let penalty = |size, slope| Penalty { size, slope };
         match self {
-            Self::Mse => (error * error, 2.0 * error),
-            Self::Mae if error == 0.0 => (0.0, 0.0),
-            Self::Mae => (error.abs(), error.signum()),
-            Self::Huber if error.abs() <= 1.0 => (0.5 * error * error, error),
-            Self::Huber => (error.abs() - 0.5, error.signum()),
+            _ if target.is_nan() || error == 0.0 => penalty(0.0, 0.0),
+            Self::Mse => penalty(error * error, 2.0 * error),
+            Self::Mae => penalty(error.abs(), error.signum()),
+            Self::Huber if error.abs() <= 1.0 => penalty(0.5 * error * error, error),
+            Self::Huber => penalty(error.abs() - 0.5, error.signum()),
         }
     }
+}
+
+/// The loss on one output, and its derivative.
+pub(super) struct Penalty {
+    pub size: f32,
+    pub slope: f32,
 }

@@ -16,7 +16,17 @@ pub(super) fn loss(
     loss: Loss,
 ) -> Tensor<1> {
     let matrix = |values: &[f32]| rows(values, batch.len(), &weights);
-    let errors = outputs(sizes, &weights, batch) - matrix(&batch.targets);
+    let is_there: Vec<f32> = batch
+        .targets
+        .iter()
+        .map(|target| f32::from(!target.is_nan()))
+        .collect();
+    let targets: Vec<f32> = batch
+        .targets
+        .iter()
+        .map(|&target| if target.is_nan() { 0.0 } else { target })
+        .collect();
+    let errors = (outputs(sizes, &weights, batch) - matrix(&targets)) * matrix(&is_there);
     let losses = match loss {
         Loss::Mse => errors.square(),
         Loss::Mae => errors.abs(),

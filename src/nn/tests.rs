@@ -54,12 +54,18 @@ fn random_case(seed: u64, examples: usize) -> (Network, Batch) {
             .map(|_| rng.random_range(low..2.0))
             .collect()
     };
-    let batch = Batch {
+    let mut batch = Batch {
         inputs: draw(sizes.window_len(), -2.0),
         targets: draw(sizes.outputs, -2.0),
         weights: draw(1, 0.0),
         masks: draw(masked, 0.0),
     };
+    batch
+        .targets
+        .iter_mut()
+        .skip(4)
+        .step_by(7)
+        .for_each(|target| *target = f32::NAN);
     (Network::new(sizes, &mut rng), batch)
 }
 

@@ -340,7 +340,7 @@ pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<
 /// The first series' recent rows, and its forecasts fanning out from the last of them.
 pub(crate) fn fan_chart(table: &ForecastTable, history: &Series) -> Chart {
     let (rows, _) = shown_rows(table, MOST_POINTS);
-    let past = history.times().iter().zip(history.target()).skip(
+    let past = history.times().iter().zip(history.actuals()).skip(
         history
             .len()
             .saturating_sub((3 * rows.len()).clamp(30, MOST_POINTS)),

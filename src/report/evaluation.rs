@@ -12,6 +12,9 @@ use crate::scoring::Scores;
 pub(crate) struct Evaluation {
     #[serde(flatten)]
     pub scores: Scores,
+    /// What was assumed, cleaned or left out of the data.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub data_notes: Vec<String>,
     pub provenance: Provenance,
     #[serde(skip)]
     pub table: ForecastTable,

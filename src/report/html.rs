@@ -84,6 +84,10 @@ pub(super) fn page(evaluation: &Evaluation, plots: &Plots) -> String {
                     ul { @for (name, model) in &scores.models { @if let Some(text) = &model.description { li { b { (name) } ": " (text) } } } }
                     (drawn(plots.loss.as_ref()))
                 }
+                @if !evaluation.data_notes.is_empty() {
+                    h2 { "What was assumed or cleaned" }
+                    ul { @for note in &evaluation.data_notes { li { (note) } } }
+                }
                 h2 { "To repeat this run" }
                 p { "lstm-forecast " (provenance.version) " on " (scores.data) ", whose rows have the digest " code { (provenance.data_digest) } "." }
                 @for text in [&provenance.config, &provenance.overrides.join("\n")] { @if !text.is_empty() { pre { (text) } } }

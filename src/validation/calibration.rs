@@ -48,7 +48,7 @@ pub(crate) fn sample_origins(
 ) -> Vec<Origin> {
     let reach = STORED_ORIGINS * horizon.min(WIDEST_GAP);
     let mut sample = spread_of_latest(held_out, reach, STORED_ORIGINS);
-    if let Some(season) = seasons.found.filter(|_| horizon > 1) {
+    if let Some(season) = seasons.main.filter(|_| horizon > 1) {
         let is_in_phase = |origin: &Origin| {
             (training.series[origin.series].len() - 1 - origin.row).is_multiple_of(season)
         };
@@ -108,10 +108,11 @@ impl Calibration {
                     point: forecast.point.max(floor),
                     ..forecast
                 };
-                Shape::of(floored, &own_scores, unit).score(*origin.outcomes(training).get(step)?)
+                Shape::of(floored, &own_scores, unit)
+                    .score(*series.actuals().get(origin.row + 1 + step)?)
             };
             OriginErrors {
-                phase: training.spacing.phase(series.times()[origin.row], season),
+                phase: training.calendar.phase(series.times()[origin.row], season),
                 scores: (0..horizon).map(score).collect(),
             }
         };

@@ -50,11 +50,22 @@ impl Holdout {
             });
             tried.push(if cut < rows { cut - 1..rows - 1 } else { 0..0 });
         }
+        let with_outcomes = |rows| {
+            let mut origins = Origin::list(rows);
+            origins.retain(|origin| {
+                origin
+                    .outcomes(training)
+                    .iter()
+                    .take(horizon)
+                    .any(|outcome| !outcome.is_nan())
+            });
+            origins
+        };
         Self {
             cuts,
-            early: Origin::list(early),
-            late: Origin::list(late),
-            tried: Origin::list(tried),
+            early: with_outcomes(early),
+            late: with_outcomes(late),
+            tried: with_outcomes(tried),
         }
     }
 

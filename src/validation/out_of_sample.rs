@@ -30,6 +30,7 @@ impl OutOfSample {
             .iter()
             .zip(outcomes)
             .map(|(point, outcome)| point - outcome)
+            .filter(|error| !error.is_nan())
     }
 
     pub(crate) fn append(&mut self, other: Self) {

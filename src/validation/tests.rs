@@ -33,15 +33,15 @@ fn calibrated(
         origins,
     };
     let seasons = Seasons {
-        declared: season,
-        found: season,
+        main: season,
+        ..Seasons::default()
     };
     let calibration = Calibration::fit(&panel.slice(|_| 0..TRAINING), &held_out, seasons);
     let origins = Origin::list(std::iter::once(TRAINING - 1..ROWS - 1));
     let prior = Prior::new(&calibration, 1, 1, &Levels::default());
     prior.calibrate(
         &panel.series[0],
-        panel.spacing,
+        &panel.calendar,
         &origins,
         &forecast(&origins),
     )

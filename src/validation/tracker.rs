@@ -8,7 +8,7 @@ use super::phases::Phases;
 use super::pool::Pool;
 use super::prior::{Prior, phase_weight};
 use super::shape::{Shape, normal_scores};
-use crate::data::{Series, Spacing};
+use crate::data::{Calendar, Series};
 use crate::forecast::{Distribution, Forecasts, Origin};
 
 /// How far a bound's logarithm moves for a miss of one standard deviation. Coverage that has
@@ -32,7 +32,7 @@ impl Prior<'_> {
     pub(crate) fn calibrate(
         &self,
         series: &Series,
-        spacing: Spacing,
+        calendar: &Calendar,
         origins: &[Origin],
         made: &Forecasts,
     ) -> Forecasts {
@@ -67,7 +67,7 @@ impl Prior<'_> {
             tracker.learn_until(origin.row);
             tracker.issue(
                 origin.row,
-                spacing.phase(series.times()[origin.row], self.calibration.season),
+                calendar.phase(series.times()[origin.row], self.calibration.season),
             );
         }
         tracker.result
@@ -139,7 +139,7 @@ impl Tracker<'_> {
     fn learn(&mut self, origin: usize, step: usize) {
         let index = origin * self.horizon() + step;
         let Issued { row, phase, .. } = self.issued[origin];
-        let actual = self.series.target()[row + step + 1];
+        let actual = self.series.actuals()[row + step + 1];
         let Some(score) = self.shape(index).score(actual) else {
             return;
         };
@@ -168,9 +168,7 @@ impl Tracker<'_> {
 
     fn issue(&mut self, row: usize, phase: usize) {
         let lag = self.prior.calibration.volatility.lag;
-        let volatility = self
-            .character
-            .volatility(&self.series.target()[..=row], lag);
+        let volatility = self.character.volatility(&self.series.sound()[..=row], lag);
         self.issued.push(Issued {
             row,
             phase,

@@ -49,10 +49,9 @@ pub(crate) struct Character {
 
 impl Volatility {
     pub(crate) fn fit(training: &Panel, seasons: Seasons) -> Self {
-        let lag = seasons.found.unwrap_or(1);
+        let lag = seasons.main.unwrap_or(1);
         let seen = training.series.iter().filter(|series| series.len() > 0);
-        let characters =
-            seen.map(|series| (series.name.to_string(), Character::of(series.target(), lag)));
+        let characters = seen.map(|series| (series.name.to_string(), Character::of(series, lag)));
         Self {
             lag,
             by_series: characters.collect(),
@@ -62,25 +61,30 @@ impl Volatility {
     /// A series that was not trained on is judged by its rows up to `row`.
     pub(super) fn character(&self, series: &Series, row: usize) -> Character {
         let known = self.by_series.get(&*series.name).copied();
-        known.unwrap_or_else(|| Character::of(&series.target()[..=row], self.lag))
+        known.unwrap_or_else(|| Character::of(&series.slice(0..row + 1), self.lag))
     }
 
     pub(crate) fn at(&self, series: &Series, row: usize) -> f64 {
         self.character(series, row)
-            .volatility(&series.target()[..=row], self.lag)
+            .volatility(&series.sound()[..=row], self.lag)
     }
 }
 
 impl Character {
-    fn of(values: &[f64], lag: usize) -> Self {
+    fn of(series: &Series, lag: usize) -> Self {
+        let values = series.sound();
         let lag = if values.len() > lag { lag } else { 1 };
         let recent = &values[values.len().saturating_sub(TYPICAL_ROWS + lag)..];
-        let is_still = mean(changes(recent, lag).map(|change| f64::from(change == 0.0))) > 0.5;
+        let is_still = mean(
+            changes(recent, lag)
+                .filter(|change| !change.is_nan())
+                .map(|change| f64::from(change == 0.0)),
+        ) > 0.5;
         let mut character = Self {
             typical: 0.0,
-            is_proportional: lag == 1 && !is_still && moves_in_proportion(values),
+            is_proportional: lag == 1 && !is_still && moves_in_proportion(series.target()),
             is_still,
-            is_never_negative: values.iter().all(|&value| value >= 0.0),
+            is_never_negative: !series.actuals().iter().any(|&value| value < 0.0),
         };
         let sizes: Vec<f64> = character.sizes(recent, lag).collect();
         character.typical = if is_still {
@@ -94,7 +98,11 @@ impl Character {
     }
 
     fn sizes(self, values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
-        let pairs = values.iter().skip(lag).zip(values);
+        let pairs = values
+            .iter()
+            .skip(lag)
+            .zip(values)
+            .filter(|(later, earlier)| !(*later - *earlier).is_nan());
         pairs.map(move |(later, earlier)| match (later - earlier).abs() {
             size if self.is_proportional && size > 0.0 => {
                 2.0 * size / (later.abs() + earlier.abs())

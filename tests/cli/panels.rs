@@ -33,7 +33,7 @@ fn sandbox() -> Sandbox {
 #[test]
 fn a_dated_panel_is_cut_at_one_date_and_a_short_series_is_named() {
     let sandbox = sandbox();
-    sandbox.fails("train -c my.toml", &["data.series"]);
+    sandbox.fails("train -c my.toml --set data.series=[]", &["data.series"]);
     let options = "-c my.toml --set data.series=ticker";
     assert_holds(
         &sandbox.output(&format!("train {options}"), 0).stderr,

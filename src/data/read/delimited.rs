@@ -6,6 +6,7 @@ use memchr::{memchr, memchr_iter};
 use rayon::prelude::*;
 
 use super::grid::{Block, Grid};
+use super::numbers::is_number;
 
 /// The separator is sniffed from these last lines: titles are at the top, and footers are short.
 const SNIFFED_LINES: usize = 40;
@@ -85,7 +86,7 @@ fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> 
         let (result, taken, bytes, cells) =
             reader.read_record(input, &mut text[written..], &mut ends);
         input = &input[taken..];
-        written = written + bytes;
+        written += bytes;
         for &end in &ends[..cells] {
             // Spaces that align columns are one separator.
             if delimiter != b' '
@@ -124,6 +125,9 @@ fn sniff(text: &str) -> u8 {
         .filter(|line| line.bytes().any(|byte| byte.is_ascii_digit()));
     let mut lines: Vec<&str> = numbered.take(SNIFFED_LINES).collect();
     lines.reverse();
+    if is_one_column_with_commas(text, &lines) {
+        return b';';
+    }
     let mut sample = lines.join("\n") + "\n";
     // The sniffer favours commas, so those in numbers and dates are hidden where another separator runs through the lines.
     if 2 * lines
@@ -147,4 +151,26 @@ fn sniff(text: &str) -> u8 {
         .ok()
         .filter(|byte| b",;\t| ".contains(byte))
         .unwrap_or(b',')
+}
+
+/// A header of one name over numbers such as `2598,01` has no separator in it.
+fn is_one_column_with_commas(text: &str, lines: &[&str]) -> bool {
+    let header = text
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or("");
+    let is_count = |pair: &[&str]| {
+        let first = |line: &str| line.split(',').next()?.parse::<i64>().ok();
+        first(pair[0])
+            .zip(first(pair[1]))
+            .is_some_and(|(before, after)| after.checked_sub(before) == Some(1))
+    };
+    let numbers: Vec<&str> = lines
+        .iter()
+        .map(|line| line.trim())
+        .filter(|line| *line != header.trim())
+        .collect();
+    !header.contains([',', ';', '\t', '|'])
+        && numbers.iter().all(|line| is_number(line))
+        && !numbers.windows(2).all(is_count)
 }

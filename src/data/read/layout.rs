@@ -1,5 +1,7 @@
 //! Finds the table among a file's titles, notes and footers: its header and its kinds of column.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Serialize;
 
 use super::dates::{is_clock, is_date};
@@ -10,7 +12,13 @@ use crate::data::roles::is_known;
 const SAMPLED_ROWS: usize = 100;
 
 /// How far above the first values the header may lie, in rows that are not blank.
-const HEADER_REACH: usize = 6;
+const HEADER_REACH: usize = 12;
+
+/// Fewer rows that are alike are a header of several lines.
+const LEAST_FACTS: usize = 4;
+
+/// Fewer columns of periods make no wide table.
+pub(super) const LEAST_PERIODS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,69 +38,40 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// `None` if no row has a number.
+    /// `None` if no row has a number or a date.
     pub(super) fn of(grid: &Grid) -> Option<Self> {
+        // A log of events may have dates and names alone.
+        Self::with_rows_that(grid, is_number).or_else(|| Self::with_rows_that(grid, is_date))
+    }
+
+    fn with_rows_that(grid: &Grid, hold: fn(&str) -> bool) -> Option<Self> {
+        let is_data = |&row: &usize| grid.cells(row).any(hold);
+        let end = (0..grid.len()).rfind(is_data)? + 1;
+        let start = (0..end).find(is_data)?;
         // The later rows, since other small tables may stand above the main one.
-        let has_number = |&row: &usize| grid.cells(row).any(is_number);
-        let end = (0..grid.len()).rfind(has_number)? + 1;
-        let start = (0..end).find(has_number)?;
         let later = start + (end - start) / 3..end;
         let sample: Vec<usize> = later
             .clone()
             .rev()
             .step_by(later.len().div_ceil(SAMPLED_ROWS))
-            .filter(has_number)
+            .filter(is_data)
             .collect();
         let width = sample.iter().map(|&row| grid.width(row)).max()?;
-        let mut kinds: Vec<Kind> = (0..width)
-            .map(|column| usual_kind(grid, &sample, column))
-            .collect();
-
-        let date = kinds.iter().position(|&kind| kind == Kind::Date);
-        let is_dated = |row| date.is_some_and(|column| is_date(grid.cell(row, column)));
-        let holds_values = |row: usize| {
-            let cells = (0..width)
-                .filter(|&column| kinds[column] == Kind::Number)
-                .map(|column| grid.cell(row, column));
-            let (numbers, others): (Vec<_>, Vec<_>) = cells
-                .filter(|cell| !is_missing(cell))
-                .partition(|cell| is_number(cell));
-            let named = (grid.cells(row).any(is_known) && !others.is_empty())
-                || (row == 0 && numbers_its_columns(grid));
-            if date.is_some() {
-                is_dated(row) && !numbers.is_empty()
-            } else {
-                numbers.len() > others.len() && !named
-            }
+        let kind = |column| usual_kind(sample.iter().map(|&row| grid.cell(row, column)));
+        let finder = Finder {
+            grid,
+            kinds: (0..width).map(kind).collect(),
         };
-        let first = (start..end).find(|&row| holds_values(row))?;
 
-        let filled = |row| grid.cells(row).filter(|cell| !cell.is_empty()).count();
-        let in_use = (0..width)
-            .filter(|&column| !grid.cell(first, column).is_empty())
-            .count();
+        let first = (start..end).find(|&row| finder.holds_values(row))?;
         let above: Vec<usize> = (0..first)
             .rev()
-            .filter(|&row| !is_dated(row))
+            .filter(|&row| !finder.is_dated(row))
             .take(HEADER_REACH)
             .collect();
-        let header = above
-            .iter()
-            .copied()
-            .filter(|&row| {
-                (filled(row) > 1 || grid.width(row) == width) && 2 * filled(row) >= in_use
-            })
-            .max_by_key(|&row| {
-                let mut names: Vec<&str> = grid
-                    .cells(row)
-                    .filter(|cell| !is_missing(cell) && !is_number(cell))
-                    .collect();
-                let known = names.iter().filter(|name| is_known(name)).count();
-                names.sort_unstable();
-                names.dedup();
-                (2 * filled(row) > in_use, known, names.len(), row)
-            });
+        let header = finder.header(&above, first);
         let labels = header.map(|row| labels(grid, row, &above));
+        let mut kinds = finder.kinds;
         kinds.resize(labels.as_ref().map_or(width, Vec::len), Kind::Number);
         Some(Self {
             kinds,
@@ -100,6 +79,103 @@ impl Layout {
             body: header.map_or(first, |row| row + 1),
         })
     }
+}
+
+/// Tells a table's rows from what stands above them.
+struct Finder<'a> {
+    grid: &'a Grid,
+    kinds: Vec<Kind>,
+}
+
+impl Finder<'_> {
+    fn date_column(&self) -> Option<usize> {
+        self.kinds.iter().position(|&kind| kind == Kind::Date)
+    }
+
+    fn is_dated(&self, row: usize) -> bool {
+        self.date_column()
+            .is_some_and(|column| is_date(self.grid.cell(row, column)))
+    }
+
+    fn holds_values(&self, row: usize) -> bool {
+        let columns = (0..self.kinds.len()).filter(|&column| self.kinds[column] == Kind::Number);
+        let cells = columns
+            .map(|column| self.grid.cell(row, column))
+            .filter(|cell| !is_missing(cell));
+        let (numbers, others): (Vec<_>, Vec<_>) = cells.partition(|cell| is_number(cell));
+        if self.date_column().is_some() {
+            return self.is_dated(row)
+                && (!numbers.is_empty() || !self.kinds.contains(&Kind::Number));
+        }
+        let is_named = self.grid.cells(row).any(is_known) && !others.is_empty();
+        let is_header = is_named
+            || names_periods(self.grid, row, &numbers)
+            || (row == 0 && numbers_its_columns(self.grid));
+        numbers.len() > others.len() && !is_header
+    }
+
+    /// Out of the rows `above`, nearest first, the `first` row of values.
+    fn header(&self, above: &[usize], first: usize) -> Option<usize> {
+        let grid = self.grid;
+        let filled = |row| grid.cells(row).filter(|cell| !cell.is_empty()).count();
+        let in_use = (0..self.kinds.len())
+            .filter(|&column| !grid.cell(first, column).is_empty())
+            .count();
+        let may_be = |&row: &usize| {
+            (filled(row) > 1 || grid.width(row) == self.kinds.len()) && 2 * filled(row) >= in_use
+        };
+        let claim = |row: usize| {
+            let names: HashSet<&str> = grid
+                .cells(row)
+                .filter(|cell| !is_missing(cell) && !is_number(cell))
+                .collect();
+            Claim {
+                is_full: 2 * filled(row) > in_use,
+                known_names: grid.cells(row).filter(|name| is_known(name)).count(),
+                names: names.len(),
+            }
+        };
+        let best = above.iter().copied().filter(may_be).map(claim).max()?;
+        let tied: Vec<usize> = above
+            .iter()
+            .copied()
+            .filter(|row| may_be(row) && claim(*row) == best)
+            .collect();
+        // Rows that are all alike, with no name that we know, are a list of facts under its title.
+        let is_list = tied.len() >= LEAST_FACTS && best.known_names == 0;
+        if is_list {
+            tied.last().copied()
+        } else {
+            tied.first().copied()
+        }
+    }
+}
+
+/// How much a row looks like a header. An earlier field counts for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    is_full: bool,
+    known_names: usize,
+    names: usize,
+}
+
+/// Whether a row's `numbers` are the years, months or hours that head a wide table's columns:
+/// they count up by one, and those of the next row do not.
+fn names_periods(grid: &Grid, row: usize, numbers: &[&str]) -> bool {
+    let counts_up = |cells: &[&str]| {
+        let values: Vec<i64> = cells.iter().filter_map(|cell| cell.parse().ok()).collect();
+        let steps = values
+            .windows(2)
+            .filter(|pair| pair[0].abs_diff(pair[1]) == 1)
+            .count();
+        values.len() >= LEAST_PERIODS && 10 * steps >= 8 * (cells.len() - 1)
+    };
+    let next: Vec<&str> = (row + 1 < grid.len())
+        .then(|| grid.cells(row + 1).filter(|cell| is_number(cell)))
+        .into_iter()
+        .flatten()
+        .collect();
+    counts_up(numbers) && !is_number(grid.cell(row, 0)) && !counts_up(&next)
 }
 
 /// pandas names unnamed columns 0, 1, 2 and so on, after an empty cell over its index.
@@ -111,14 +187,10 @@ fn numbers_its_columns(grid: &Grid) -> bool {
             .all(|(column, name)| name == column.to_string())
 }
 
-fn usual_kind(grid: &Grid, sample: &[usize], column: usize) -> Kind {
+pub(super) fn usual_kind<'a>(cells: impl Iterator<Item = &'a str>) -> Kind {
     let kinds = [Kind::Text, Kind::Clock, Kind::Date, Kind::Number];
     let mut votes = [0; 4];
-    for cell in sample
-        .iter()
-        .map(|&row| grid.cell(row, column))
-        .filter(|cell| !is_missing(cell))
-    {
+    for cell in cells.filter(|cell| !is_missing(cell)) {
         let kind = match cell {
             _ if is_number(cell) => Kind::Number,
             _ if is_date(cell) => Kind::Date,
@@ -135,7 +207,7 @@ fn usual_kind(grid: &Grid, sample: &[usize], column: usize) -> Kind {
 
 /// The header's cells. A name that repeats is told apart by a neighbouring header row.
 fn labels(grid: &Grid, header: usize, above: &[usize]) -> Vec<String> {
-    let mut uses = std::collections::HashMap::<&str, usize>::new();
+    let mut uses = HashMap::<&str, usize>::new();
     grid.cells(header)
         .for_each(|name| *uses.entry(name).or_default() += 1);
     let neighbour = [header + 1, header.wrapping_sub(1)]

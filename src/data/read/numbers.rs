@@ -9,9 +9,13 @@ pub(crate) enum Mark {
     Comma,
 }
 
-const MISSING: [&str; 16] = [
-    "", ".", "-", "--", "---", "—", "–", "－", "?", "na", "n/a", "nan", "null", "none", "nd",
-    "<na>",
+impl Mark {
+    pub(crate) const NAMED: [(&str, Self); 2] = [(".", Self::Point), (",", Self::Comma)];
+}
+
+const MISSING: [&str; 23] = [
+    "", ".", "..", "...", "…", ":", "***", "///", "×", "-", "--", "---", "—", "–", "－", "?", "na",
+    "n/a", "nan", "null", "none", "nd", "<na>",
 ];
 
 const CURRENCIES: [&str; 16] = [
@@ -44,6 +48,20 @@ pub(super) fn parse(cell: &str, mark: Mark) -> Option<f64> {
 }
 
 fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {
+    if let Some(truth) = ["false", "true"]
+        .iter()
+        .position(|word| word.eq_ignore_ascii_case(cell))
+    {
+        return Some(truth as f64);
+    }
+    // A value under a bound lies halfway to it, on average.
+    match cell.strip_prefix('<') {
+        Some(bound) => Some(parse_grouped(bound.trim_start(), mark)? / 2.0),
+        None => parse_grouped(cell, mark),
+    }
+}
+
+fn parse_grouped(cell: &str, mark: Mark) -> Option<f64> {
     let narrow: String = cell
         .chars()
         .map(|c| if c == '−' { '-' } else { half_width(c) })
@@ -111,6 +129,10 @@ fn without_currency(text: &str) -> &str {
         text.rsplit_once(' ')
             .filter(|(_, code)| is_code(code))
             .map(|(rest, _)| rest)
+    })
+    // A file's only byte past ASCII does not show its code page: the pound sign of one is `Ł` in another.
+    .or_else(|| {
+        text.strip_prefix(|c: char| c.is_alphabetic() && ('\u{80}'..'\u{1000}').contains(&c))
     })
     .unwrap_or(text)
     .trim()

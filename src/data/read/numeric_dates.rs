@@ -1,67 +1,94 @@
 //! Dates that are written as plain numbers.
 
 use anyhow::{Result, bail};
-use chrono::{DateTime, Datelike, NaiveDate, Weekday};
+use chrono::{DateTime, Datelike};
 
+use super::Sheet;
+use super::date_parts::YEAR_NAMES;
 use super::dates::Format;
-use super::layout::Kind;
-use super::sheet::Sheet;
-use super::timeline::Reading;
+use super::written_dates::{Reading, SAMPLED_DATES};
 use crate::data::roles::{date_rank, names_steps};
-use crate::data::time::{DAY, SECOND, Time};
-use crate::statistics::{quantile, thin};
+use crate::data::{DAY, SECOND, Time};
+use crate::statistics::quantile;
 use crate::words::plain;
 
-impl Sheet {
-    /// Whether nearly all of a column's numbers are plausible dates in `pattern`.
-    pub(super) fn holds_dates(&self, column: usize, pattern: &str) -> bool {
-        let Ok(format) = Format::new(pattern) else {
-            return false;
-        };
-        let times =
-            thin(&self.rows, 100).filter_map(|&row| format.parse(self.grid.cell(row, column)));
-        10 * times
-            .filter(|time| (1700..2200).contains(&time.local().year()))
-            .count()
-            >= 9 * self.len().min(100)
-    }
+const UNSEPARATED: [&str; 8] = [
+    "%Y%m%d",
+    "%d%m%Y",
+    "%m%d%Y",
+    "%Y%m%d%H",
+    "%Y%m%d%H%M",
+    "%Y%m%d%H%M%S",
+    "%Y%j",
+    "%Y%m",
+];
 
-    /// Dates given as a year beside a month and day, a quarter, or an ISO week; and their columns.
-    pub(super) fn dates_in_parts(&self) -> Option<(Vec<Option<Time>>, Vec<usize>)> {
-        let part = |names: [&str; 2]| {
-            names
-                .into_iter()
-                .find_map(|name| self.find(name))
-                .filter(|&column| self.kinds[column] == Kind::Number)
+/// 30 December 1899, from which spreadsheets count days.
+const SERIAL_ZERO: i64 = -25_569 * DAY;
+
+/// The serial numbers of 1927 to 2119.
+const SERIALS: std::ops::Range<f64> = 10_000.0..80_000.0;
+
+/// Counts from 1970 in one unit.
+struct Epoch {
+    /// Larger numbers are in this unit, and mean a time after 1973.
+    least: f64,
+    ticks: f64,
+    name: &'static str,
+}
+
+const EPOCHS: [Epoch; 4] = [
+    Epoch {
+        least: 1e17,
+        ticks: 1e-3,
+        name: "epoch nanoseconds",
+    },
+    Epoch {
+        least: 1e14,
+        ticks: 1.0,
+        name: "epoch microseconds",
+    },
+    Epoch {
+        least: 1e11,
+        ticks: 1e3,
+        name: "epoch milliseconds",
+    },
+    Epoch {
+        least: 1e8,
+        ticks: 1e6,
+        name: "epoch seconds",
+    },
+];
+
+impl Sheet {
+    /// The format, if nearly all of a column's numbers are plausible dates in it.
+    pub(super) fn fitting_format(&self, column: usize, pattern: &str) -> Option<Format> {
+        let format = Format::new(pattern).ok()?;
+        // Epoch times of this century start as the years of the 18th would.
+        let years = if pattern.contains("%H") {
+            1900..2100
+        } else {
+            1700..2200
         };
-        let year = part(["year", "年"]).filter(|_| !self.kinds.contains(&Kind::Date))?;
-        let month = part(["month", "月"]);
-        let day = part(["day", "日"]);
-        let week = part(["week", "週"]);
-        let finer = month.or(week).or(part(["quarter", "四半期"]))?;
-        let date = |row: usize| {
-            let number = |column: usize| self.text(row, column).parse::<u16>().ok();
-            let year = number(year)?.into();
-            let within = u32::from(number(finer)?);
-            match (month, day) {
-                (Some(_), Some(day)) => NaiveDate::from_ymd_opt(year, within, number(day)?.into()),
-                (Some(_), None) => NaiveDate::from_ymd_opt(year, within, 1),
-                _ if week.is_some() => NaiveDate::from_isoywd_opt(year, within, Weekday::Mon),
-                _ => NaiveDate::from_ymd_opt(year, (3 * within).checked_sub(2)?, 1),
-            }
-        };
-        let columns = [finer, year].into_iter().chain(month.and(day)).collect();
-        Some((
-            (0..self.len())
-                .map(|row| date(row).map(Time::date))
-                .collect(),
-            columns,
-        ))
+        let sample = self.sample(column, SAMPLED_DATES);
+        let times = sample.iter().filter_map(|cell| format.parse(cell));
+        (10 * times
+            .filter(|time| years.contains(&time.local().year()))
+            .count()
+            >= 9 * sample.len())
+        .then_some(format)
     }
 
     /// Unseparated dates, years, spreadsheet serial numbers, epoch times or step numbers.
     pub(super) fn numeric_times(&self, column: usize) -> Result<Reading> {
-        let (values, _) = self.lenient_numbers(&[column])?.remove(0);
+        let label = plain(&self.labels[column]);
+        // In a table of forecasts, the dates and the origins must be read alike.
+        let has_origins = self.find_any(&["origin", "cutoff"]).is_some();
+        let formats = self.unseparated_formats(column, &label, has_origins);
+        if !formats.is_empty() {
+            return self.best_reading(column, &formats);
+        }
+        let values = self.lenient_numbers(&[column])?.remove(0).values;
         let typical = quantile(
             values
                 .iter()
@@ -70,48 +97,63 @@ impl Sheet {
                 .collect(),
             0.5,
         );
-        let label = plain(&self.labels[column]);
-        // In a table of forecasts, the dates and the origins must be read alike.
-        let has_origins = self
-            .find("origin")
-            .or_else(|| self.find("cutoff"))
-            .is_some();
-        let may_be_years = ["year", "年", "date"].contains(&label.as_str()) && !has_origins;
-        let patterns = ["%Y%m%d", "%Y%m"]
-            .into_iter()
-            .chain(may_be_years.then_some("%Y"));
-        if let Some(pattern) = patterns
-            .into_iter()
-            .find(|pattern| !names_steps(&label) && self.holds_dates(column, pattern))
-        {
-            return Ok(self.parse_column(column, &Format::new(pattern)?));
-        }
-        let serial_zero =
-            Time::date(NaiveDate::from_ymd_opt(1899, 12, 30).unwrap_or_default()).ticks();
-        let is_serial = (10_000.0..80_000.0).contains(&typical)
-            && date_rank(&label).is_some()
-            && !["ds", "time"].contains(&label.as_str())
-            && !has_origins;
-        let (ticks_each, zero, format) = match typical {
-            1e17.. => (1e-3, 0, "epoch nanoseconds"),
-            1e14.. => (1.0, 0, "epoch microseconds"),
-            1e11.. => (1e3, 0, "epoch milliseconds"),
-            1e8.. => (1e6, 0, "epoch seconds"),
-            _ if is_serial => (DAY as f64, serial_zero, "spreadsheet serial numbers"),
-            _ => {
-                let step = |value: f64| {
-                    (value.fract() == 0.0 && value.abs() < 1e15).then(|| Time::step(value as i64))
-                };
-                return Ok((
-                    values.into_iter().map(step).collect(),
-                    "step numbers".into(),
-                ));
-            }
+        let reading = |format: &str, time: &dyn Fn(f64) -> Option<Time>| {
+            Ok(Reading {
+                times: values.iter().map(|&value| time(value)).collect(),
+                format: format.to_owned(),
+            })
         };
-        if let Some(row) = values
-            .windows(2)
-            .position(|pair| pair[0].min(pair[1]) > 1e8 && (pair[0] / pair[1]).ln().abs() > 6.0)
-        {
+        if let Some(epoch) = EPOCHS.iter().find(|epoch| typical >= epoch.least) {
+            self.ensure_one_unit(column, &values)?;
+            return reading(epoch.name, &|value| at_ticks(value * epoch.ticks));
+        }
+        let names_dates = date_rank(&label).is_some() && !["ds", "time"].contains(&label.as_str());
+        if SERIALS.contains(&typical) && names_dates && !has_origins {
+            let seconds = |serial: f64| (serial * (DAY / SECOND) as f64).round();
+            return reading("spreadsheet serial numbers", &|serial| {
+                at_ticks(seconds(serial) * SECOND as f64 + SERIAL_ZERO as f64)
+            });
+        }
+        reading("step numbers", &|value| {
+            (value.fract() == 0.0 && value.abs() < 1e15).then(|| Time::step(value as i64))
+        })
+    }
+
+    fn unseparated_formats(&self, column: usize, label: &str, has_origins: bool) -> Vec<Format> {
+        let fitting = |patterns: &[&str]| -> Vec<Format> {
+            patterns
+                .iter()
+                .filter_map(|pattern| self.fitting_format(column, pattern))
+                .collect()
+        };
+        let may_be_years = (YEAR_NAMES.contains(&label) || label == "date") && !has_origins;
+        let names_weeks = label.contains("week") || label.contains('週');
+        // `201801` is a month, unless the name or a number past 12 says that it is a week.
+        let choices: [&[&str]; 4] = [
+            if names_weeks { &["%G%V"] } else { &[] },
+            if names_steps(label) && label != "period" {
+                &[]
+            } else {
+                &UNSEPARATED
+            },
+            if names_steps(label) { &[] } else { &["%G%V"] },
+            if may_be_years { &["%Y"] } else { &[] },
+        ];
+        choices
+            .into_iter()
+            .map(fitting)
+            .find(|formats| !formats.is_empty())
+            .unwrap_or_default()
+    }
+
+    fn ensure_one_unit(&self, column: usize, values: &[f64]) -> Result<()> {
+        let unit = |value: f64| EPOCHS.iter().position(|epoch| value >= epoch.least);
+        let is_mixed = |pair: &[f64]| {
+            unit(pair[0])
+                .zip(unit(pair[1]))
+                .is_some_and(|(first, second)| first != second)
+        };
+        if let Some(row) = values.windows(2).position(is_mixed) {
             bail!(
                 "{}, line {}: column `{}` mixes epoch units\nhelp: use one unit throughout",
                 self.name,
@@ -119,13 +161,12 @@ impl Sheet {
                 self.labels[column]
             );
         }
-        let grain = if is_serial { SECOND as f64 } else { 1.0 };
-        let time = |value: f64| {
-            let ticks = (value * ticks_each / grain).round() * grain;
-            let utc = (ticks.abs() < 2e17)
-                .then(|| DateTime::from_timestamp_micros(zero + ticks as i64))??;
-            Some(Time::clock(utc.naive_utc(), None))
-        };
-        Ok((values.into_iter().map(time).collect(), format.into()))
+        Ok(())
     }
+}
+
+fn at_ticks(ticks: f64) -> Option<Time> {
+    let utc =
+        (ticks.abs() < 2e17).then(|| DateTime::from_timestamp_micros(ticks.round() as i64))??;
+    Some(Time::clock(utc.naive_utc(), None))
 }

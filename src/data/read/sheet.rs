@@ -1,34 +1,19 @@
 //! A file's table with its columns named, before any column is taken for the date or the target.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use rayon::prelude::*;
+use std::borrow::Cow;
 
+use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexSet;
+
+use super::cells::{Cells, Typed, TypedTable};
+use super::dates::is_date;
 use super::grid::Grid;
 use super::layout::{Kind, Layout};
-use super::numbers::{self, Evidence, Mark};
-use super::source::Source;
-use crate::statistics::thin;
-use crate::words::{excerpt, plain, suggestion};
-
-/// Rows whose numbers are parsed together.
-const STRIPE: usize = 1_024;
-
-/// What a user may have to say about a file that is ambiguous.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct ReadOptions {
-    pub date: Option<String>,
-    pub series: Option<String>,
-    pub date_format: Option<String>,
-    pub decimal: Option<Mark>,
-    pub skip_rows: usize,
-}
-
-/// Text in a column of numbers.
-#[derive(Clone, Debug)]
-pub(crate) struct Stray {
-    pub line: usize,
-    pub text: String,
-}
+use super::numbers::is_number;
+use super::source::Content;
+use super::{Mark, ReadOptions, Source};
+use crate::data::roles::names_index;
+use crate::words::{list, matching, suggestion};
 
 pub(crate) struct Sheet {
     /// The file's name, for messages.
@@ -36,17 +21,71 @@ pub(crate) struct Sheet {
     pub labels: Vec<String>,
     pub kinds: Vec<Kind>,
     pub has_header: bool,
-    pub(super) grid: Grid,
-    /// The rows of `grid` below the header that are still in play.
+    /// Of a workbook.
+    pub worksheet: Option<String>,
+    /// What was chosen or assumed.
+    pub notes: Vec<String>,
+    pub(super) cells: Cells,
+    /// The rows of `cells` below the header that are still in play.
     pub(super) rows: Vec<usize>,
-    /// Each column's decimal mark, or the cell that leaves it open.
-    marks: Vec<Result<Mark, String>>,
+    /// As the user gave it.
+    pub(super) decimal: Option<Mark>,
+}
+
+/// Rows that have the same cells in some columns.
+#[derive(Clone)]
+pub(crate) struct Groups {
+    pub names: Vec<String>,
+    /// Each row's place among the names.
+    pub of_rows: Vec<u32>,
 }
 
 impl Sheet {
     pub(crate) fn open(source: &Source, options: &ReadOptions) -> Result<Self> {
         let name = source.name();
-        let grid = source.grid(options.skip_rows)?;
+        let sheet = match source.content(options)? {
+            Content::Typed(table) => Self::of_typed(name, table),
+            Content::Text(grid) => Self::of_text(name, grid)?,
+            Content::Worksheet(worksheet) => {
+                let others = list(worksheet.others.iter().map(|other| format!("`{other}`")), 5);
+                let note = format!(
+                    "{name}: read the sheet `{}`; --sheet chooses {others}",
+                    worksheet.name
+                );
+                let sheet = Self::of_text(name, worksheet.grid)
+                    .with_context(|| format!("sheet `{}`", worksheet.name))?;
+                Self {
+                    worksheet: Some(worksheet.name),
+                    notes: Vec::from_iter((!others.is_empty()).then_some(note)),
+                    ..sheet
+                }
+            }
+        };
+        ensure!(sheet.len() > 0, "{} has no rows of numbers", sheet.name);
+        Ok(Self {
+            decimal: options.decimal,
+            ..sheet
+        })
+    }
+
+    pub(super) fn of_typed(name: String, table: TypedTable) -> Self {
+        Self {
+            name,
+            labels: table.labels,
+            kinds: table.columns.iter().map(Typed::kind).collect(),
+            has_header: true,
+            worksheet: None,
+            notes: Vec::new(),
+            rows: (0..table.rows).collect(),
+            cells: Cells::Typed {
+                columns: table.columns,
+                lines: table.lines,
+            },
+            decimal: None,
+        }
+    }
+
+    fn of_text(name: String, grid: Grid) -> Result<Self> {
         ensure!(grid.len() > 0, "{name} is empty");
         let Layout {
             kinds,
@@ -62,29 +101,37 @@ impl Sheet {
         {
             *label = format!("column {}", column + 1);
         }
-        let rows = (body..grid.len()).collect();
-        let mut sheet = Self {
+        let has_number = |row: usize| {
+            (0..kinds.len())
+                .any(|column| kinds[column] == Kind::Number && is_number(grid.cell(row, column)))
+        };
+        let end = (body..grid.len())
+            .rfind(|&row| has_number(row) || grid.cells(row).any(is_date))
+            .map_or(body, |last| last + 1);
+        // An unquoted `1,234` splits in two and pushes every later cell into the wrong column.
+        if let Some(row) =
+            (body..end).find(|&row| grid.width(row) > labels.len() && has_number(row))
+        {
+            bail!(
+                "{name}, line {}: the row has {} cells, but the table has {} columns\n\
+                 help: name every column, and put numbers that hold the separator in quotes; \
+                 `data.skip_rows` (or --skip-rows) skips lines above the header",
+                grid.line(row),
+                grid.width(row),
+                labels.len(),
+            );
+        }
+        Ok(Self {
             name,
             labels,
             kinds,
             has_header,
-            grid,
-            rows,
-            marks: Vec::new(),
-        };
-        sheet.marks = sheet.decimal_marks(options.decimal);
-        while sheet.len() > 0
-            && !sheet.has_number(sheet.len() - 1)
-            && !sheet
-                .grid
-                .cells(sheet.rows[sheet.len() - 1])
-                .any(super::dates::is_date)
-        {
-            sheet.rows.pop();
-        }
-        ensure!(sheet.len() > 0, "{} has no rows of numbers", sheet.name);
-        sheet.refuse_shifted_cells()?;
-        Ok(sheet)
+            worksheet: None,
+            notes: Vec::new(),
+            cells: Cells::Text(grid),
+            rows: (body..end).collect(),
+            decimal: None,
+        })
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -92,21 +139,28 @@ impl Sheet {
     }
 
     pub(crate) fn line(&self, row: usize) -> usize {
-        self.grid.line(self.rows[row])
+        self.cells.line(self.rows[row])
     }
 
-    pub(crate) fn text(&self, row: usize, column: usize) -> &str {
-        self.grid.cell(self.rows[row], column)
+    #[inline]
+    pub(crate) fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
+        self.cells.text(self.rows[row], column)
+    }
+
+    /// A column's cells on up to `most` rows, evenly spread.
+    pub(crate) fn sample(&self, column: usize, most: usize) -> Vec<Cow<'_, str>> {
+        crate::statistics::thin(&self.rows, most)
+            .map(|&row| self.cells.text(row, column))
+            .collect()
     }
 
     /// The column of that name, whatever its case, spaces or brackets.
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        let exact = self.labels.iter().position(|label| label == name);
-        exact.or_else(|| {
-            self.labels
-                .iter()
-                .position(|label| plain(label) == plain(name))
-        })
+        matching(name, &self.labels, |_| false).first().copied()
+    }
+
+    pub(crate) fn find_any(&self, names: &[&str]) -> Option<usize> {
+        names.iter().find_map(|name| self.find(name))
     }
 
     pub(crate) fn column(&self, name: &str) -> Result<usize> {
@@ -119,91 +173,54 @@ impl Sheet {
         })
     }
 
-    /// Each column's values, NaN where a cell is missing or stray, and its first stray cell.
-    pub(crate) fn lenient_numbers(
-        &self,
-        columns: &[usize],
-    ) -> Result<Vec<(Vec<f64>, Option<Stray>)>> {
-        let mark = |&column: &usize| {
-            self.marks[column].clone().map_err(|cell| {
-                anyhow!(
-                    "{}: `{cell}` in column `{}` may have a decimal mark or a thousands separator\n\
-                     help: set `data.decimal` (or --decimal) to \".\" or \",\"",
-                    self.name,
-                    self.labels[column]
-                )
-            })
-        };
-        let marks = columns.iter().map(mark).collect::<Result<Vec<Mark>>>()?;
-        // A few rows at a time across all columns, so that their text is fetched from memory once.
-        let mut values: Vec<Vec<f64>> = columns.iter().map(|_| vec![0.0; self.len()]).collect();
-        let mut stripes: Vec<(&[usize], Vec<&mut [f64]>)> = self
-            .rows
-            .chunks(STRIPE)
-            .map(|rows| (rows, Vec::new()))
-            .collect();
-        for values in &mut values {
-            stripes
-                .iter_mut()
-                .zip(values.chunks_mut(STRIPE))
-                .for_each(|((_, stripe), part)| stripe.push(part));
-        }
-        stripes.into_par_iter().for_each(|(rows, stripe)| {
-            for ((values, &column), &mark) in stripe.into_iter().zip(columns).zip(&marks) {
-                for (value, &row) in values.iter_mut().zip(rows) {
-                    *value = numbers::parse(self.grid.cell(row, column), mark).unwrap_or(f64::NAN);
-                }
-            }
-        });
-        let with_stray = |(values, &column): (Vec<f64>, &usize)| {
-            let stray = (0..self.len())
-                .find(|&row| values[row].is_nan() && !numbers::is_missing(self.text(row, column)));
-            (
-                values,
-                stray.map(|row| Stray {
-                    line: self.line(row),
-                    text: excerpt(self.text(row, column)),
-                }),
-            )
-        };
-        Ok(values
-            .into_par_iter()
-            .zip(columns)
-            .map(with_stray)
-            .collect())
+    pub(crate) fn of_kind(&self, kind: Kind) -> impl Iterator<Item = usize> + Clone {
+        (0..self.kinds.len()).filter(move |&column| self.kinds[column] == kind)
     }
 
-    /// A column's values, NaN where a cell is missing.
-    pub(crate) fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        match self.lenient_numbers(&[column])?.remove(0) {
-            (_, Some(stray)) => bail!(stray.message(&self.name, &self.labels[column])),
-            (values, None) => Ok(values),
-        }
+    /// Whether a column only numbers the rows, as the index that pandas or R writes does.
+    pub(crate) fn is_index(&self, column: usize) -> bool {
+        let label = &self.labels[column];
+        let is_unnamed_first = self.has_header && label == "column 1";
+        (is_unnamed_first || names_index(label)) && self.holds_whole_numbers(column)
     }
 
-    /// A column's distinct cells, and each row's index among them. With no column, all rows are one group.
-    pub(crate) fn groups(&self, column: Option<usize>) -> (Vec<&str>, Vec<usize>) {
-        let Some(column) = column else {
-            return (vec![""], vec![0; self.len()]);
+    pub(crate) fn holds_whole_numbers(&self, column: usize) -> bool {
+        self.sample(column, 20)
+            .iter()
+            .all(|cell| cell.parse::<u64>().is_ok())
+    }
+
+    /// A group's name is its cells, joined by slashes. With no columns, all rows are one group.
+    pub(crate) fn groups(&self, columns: &[usize]) -> Groups {
+        let all = Groups {
+            names: vec![String::new()],
+            of_rows: vec![0; self.len()],
         };
-        let mut names = indexmap::IndexSet::new();
+        let each = columns.iter().map(|&column| self.groups_of(column));
+        each.reduce(|outer, inner| outer.within(&inner))
+            .unwrap_or(all)
+    }
+
+    fn groups_of(&self, column: usize) -> Groups {
+        let mut names = IndexSet::new();
         let mut last = 0;
-        let owners = (0..self.len()).map(|row| {
+        let of_rows = (0..self.len()).map(|row| {
             let name = self.text(row, column);
             if names.get_index(last) != Some(&name) {
                 last = names.insert_full(name).0;
             }
-            last
+            last as u32
         });
-        let owners = owners.collect();
-        (names.into_iter().collect(), owners)
+        Groups {
+            of_rows: of_rows.collect(),
+            names: names.into_iter().map(Cow::into_owned).collect(),
+        }
     }
 
     /// Whether any column of numbers has one in this row.
     pub(crate) fn has_number(&self, row: usize) -> bool {
-        (0..self.kinds.len()).any(|column| {
-            self.kinds[column] == Kind::Number && numbers::is_number(self.text(row, column))
-        })
+        self.of_kind(Kind::Number)
+            .any(|column| is_number(&self.text(row, column)))
     }
 
     /// Keeps the rows for which `keep` holds.
@@ -211,64 +228,30 @@ impl Sheet {
         let mut keep = keep.iter();
         self.rows.retain(|_| keep.next().is_some_and(|&keep| keep));
     }
-
-    /// A column's own cells decide, then the other columns', then the separator if it can.
-    fn decimal_marks(&self, given: Option<Mark>) -> Vec<Result<Mark, String>> {
-        let sample = thin(&self.rows, 200);
-        let evidence: Vec<Evidence> = (0..self.kinds.len())
-            .map(|column| Evidence::of(sample.clone().map(|&row| self.grid.cell(row, column))))
-            .collect();
-        let file_lead: isize = evidence.iter().map(|column| column.lead).sum();
-        let decide = |column: Evidence| match (given, self.grid.delimiter) {
-            (Some(mark), Some(_)) => Ok(mark),
-            _ if column.lead != 0 => Ok(if column.lead > 0 {
-                Mark::Point
-            } else {
-                Mark::Comma
-            }),
-            (_, None) => Ok(Mark::Point),
-            _ if file_lead != 0 => Ok(if file_lead > 0 {
-                Mark::Point
-            } else {
-                Mark::Comma
-            }),
-            (_, Some(delimiter)) => match column.ambiguous {
-                Some(cell)
-                    if delimiter == b';'
-                        || (delimiter != b',' && (cell.contains(',') || column.has_bare)) =>
-                {
-                    Err(cell)
-                }
-                _ => Ok(Mark::Point),
-            },
-        };
-        evidence.into_iter().map(decide).collect()
-    }
-
-    /// An unquoted `1,234` splits in two and pushes every later cell into the wrong column.
-    fn refuse_shifted_cells(&self) -> Result<()> {
-        let columns = self.labels.len();
-        match (0..self.len())
-            .find(|&row| self.grid.width(self.rows[row]) > columns && self.has_number(row))
-        {
-            None => Ok(()),
-            Some(row) => bail!(
-                "{}, line {}: the row has {} cells, but the table has {columns} columns\n\
-                 help: name every column, and put numbers that hold the separator in quotes; \
-                 `data.skip_rows` (or --skip-rows) skips lines above the header",
-                self.name,
-                self.line(row),
-                self.grid.width(self.rows[row]),
-            ),
-        }
-    }
 }
 
-impl Stray {
-    pub(crate) fn message(&self, file: &str, column: &str) -> String {
-        format!(
-            "{file}, line {}: `{}` in column `{column}` is not a number\nhelp: correct the cell, or empty it",
-            self.line, self.text
-        )
+impl Groups {
+    /// Each of these groups, divided by `inner`.
+    pub(crate) fn within(&self, inner: &Self) -> Self {
+        let mut pairs = IndexSet::new();
+        let of_rows = self
+            .of_rows
+            .iter()
+            .zip(&inner.of_rows)
+            .map(|pair| pairs.insert_full(pair).0 as u32)
+            .collect();
+        let name = |(&outer, &own): (&u32, &u32)| {
+            let parts = [&self.names[outer as usize], &inner.names[own as usize]];
+            let filled: Vec<&str> = parts
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .map(String::as_str)
+                .collect();
+            filled.join("/")
+        };
+        Self {
+            of_rows,
+            names: pairs.into_iter().map(name).collect(),
+        }
     }
 }

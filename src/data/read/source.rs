@@ -6,11 +6,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use polars::prelude::DataFrame;
+use anyhow::{Context, Result, bail, ensure};
+use polars::prelude::{Column, DataFrame};
 
+use super::cells::TypedTable;
 use super::grid::Grid;
-use super::{delimited, parquet, workbook};
+use super::workbook::Worksheet;
+use super::{ReadOptions, archive, delimited, frame, workbook};
 use crate::limits;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +22,19 @@ pub(crate) enum Source {
     Sample,
     /// Rows that a program handed over.
     Frame(Arc<DataFrame>),
+}
+
+pub(super) enum Content {
+    Text(Grid),
+    Worksheet(Worksheet),
+    Typed(TypedTable),
+}
+
+/// One file of a glob, or the only one.
+pub(crate) struct Part {
+    /// Names its series; empty for the only file.
+    pub stem: String,
+    pub source: Source,
 }
 
 impl Source {
@@ -36,13 +51,17 @@ impl Source {
         }
     }
 
-    /// Each file of a glob, with the name of the series that it holds.
-    pub(crate) fn files(&self) -> Result<Vec<(String, Self)>> {
+    pub(crate) fn parts(&self) -> Result<Vec<Part>> {
         let pattern = match self {
             Self::File(path) if !path.exists() && path.to_string_lossy().contains(['*', '?']) => {
                 path.to_string_lossy()
             }
-            source => return Ok(vec![(String::new(), source.clone())]),
+            source => {
+                return Ok(vec![Part {
+                    stem: String::new(),
+                    source: source.clone(),
+                }]);
+            }
         };
         // Brackets are common in folder names, so only `*` and `?` are special.
         let paths = glob::glob(&pattern.replace('[', "[[]"))?.collect::<Result<Vec<_>, _>>()?;
@@ -55,69 +74,148 @@ impl Source {
         };
         Ok(paths
             .into_iter()
-            .map(|path| (stem(&path), Self::File(path)))
+            .map(|path| Part {
+                stem: stem(&path),
+                source: Self::File(path),
+            })
             .collect())
     }
 
     /// The files that it stands for.
     pub(crate) fn paths(&self) -> Vec<PathBuf> {
-        let files = self.files().unwrap_or_default().into_iter();
+        let files = self.parts().unwrap_or_default().into_iter();
         files
-            .filter_map(|(_, source)| match source {
+            .filter_map(|part| match part.source {
                 Self::File(path) => Some(path),
                 _ => None,
             })
             .collect()
     }
 
-    /// The file itself, or the first of a glob.
-    pub(crate) fn first_file(&self) -> Result<Self> {
-        Ok(self.files()?.remove(0).1)
+    pub(super) fn content(&self, options: &ReadOptions) -> Result<Content> {
+        match self {
+            Self::Sample => {
+                let text = include_str!("../../../data/nasdaq_sample.csv");
+                delimited::read(text.to_owned(), options.skip_rows).map(Content::Text)
+            }
+            Self::Frame(frame) => frame::table(frame).map(Content::Typed),
+            Self::File(path) => {
+                let content = if path.is_dir() {
+                    read_parts(path)
+                } else {
+                    read_file(path, options)
+                };
+                content.with_context(|| format!("cannot read {}", path.display()))
+            }
+        }
     }
+}
 
-    pub(super) fn grid(&self, skip_rows: usize) -> Result<Grid> {
-        if let Self::Frame(frame) = self {
-            return parquet::grid(frame);
+fn read_file(path: &Path, options: &ReadOptions) -> Result<Content> {
+    let bytes = archive::unpack(read_bytes(path, limits::FILE_BYTES)?)?;
+    limits::ensure_memory(bytes.len(), "use a smaller file")?;
+    match bytes.first_chunk() {
+        Some(b"PAR1") => frame::table(&frame::read_parquet(bytes)?).map(Content::Typed),
+        Some(b"PK\x03\x04" | b"\xD0\xCF\x11\xE0") => {
+            workbook::read(bytes, options).map(Content::Worksheet)
         }
-        let Self::File(path) = self else {
-            return delimited::read(
-                include_str!("../../../data/nasdaq_sample.csv").to_owned(),
-                skip_rows,
-            );
-        };
-        let bytes = read_bytes(path, limits::FILE_BYTES)?;
-        limits::ensure_memory(bytes.len(), "use a smaller file")?;
-        match bytes.first_chunk() {
-            Some(b"PAR1") => parquet::read(bytes),
-            Some(b"PK\x03\x04" | b"\xD0\xCF\x11\xE0") => workbook::read(bytes, skip_rows),
-            _ => delimited::read(decode(bytes), skip_rows),
+        _ => {
+            let text = decode(bytes);
+            if let Some(form) = unread_form(&text) {
+                bail!(
+                    "it is {form}, which is not read\nhelp: save the table as CSV, Parquet or xlsx"
+                );
+            }
+            delimited::read(text, options.skip_rows).map(Content::Text)
         }
-        .with_context(|| format!("cannot read {}", path.display()))
     }
+}
+
+/// Forms of text that would be misread as a table.
+fn unread_form(text: &str) -> Option<&'static str> {
+    let start: String = text
+        .chars()
+        .filter(|c| !c.is_whitespace())
+        .take(9)
+        .collect();
+    let starts_with = |signs: &[&str]| {
+        signs
+            .iter()
+            .any(|sign| start.to_lowercase().starts_with(sign))
+    };
+    let first_statement = text
+        .lines()
+        .find(|line| !line.starts_with('#') && !line.trim().is_empty())?;
+    if starts_with(&["{\"", "[{", "[[", "[\""]) {
+        Some("JSON")
+    } else if starts_with(&["<?xml", "<!doctype", "<html", "<table"]) {
+        Some("XML or HTML")
+    } else if ["@relation", "@attribute"]
+        .iter()
+        .any(|word| first_statement.to_lowercase().starts_with(word))
+    {
+        Some("a .tsf or .arff file")
+    } else {
+        None
+    }
+}
+
+/// A folder of Parquet parts as one table. A folder such as `store=3` gives its parts a column.
+fn read_parts(folder: &Path) -> Result<Content> {
+    let pattern = format!(
+        "{}/**/*.parquet",
+        glob::Pattern::escape(&folder.to_string_lossy())
+    );
+    let mut whole: Option<DataFrame> = None;
+    let mut bytes_left = limits::FILE_BYTES;
+    for path in glob::glob(&pattern)? {
+        let path = path?;
+        let bytes = read_bytes(&path, limits::FILE_BYTES)?;
+        bytes_left = bytes_left
+            .checked_sub(bytes.len() as u64)
+            .with_context(|| too_large(limits::FILE_BYTES))?;
+        let mut part = frame::read_parquet(bytes).with_context(|| path.display().to_string())?;
+        let inner = pathdiff::diff_paths(&path, folder).unwrap_or_default();
+        for (key, value) in inner
+            .iter()
+            .filter_map(|name| name.to_str()?.split_once('='))
+        {
+            part.with_column(Column::new(key.into(), vec![value; part.height()]))?;
+        }
+        match &mut whole {
+            Some(whole) => drop(whole.vstack_mut(&part).with_context(|| {
+                format!(
+                    "{} has other columns than the earlier parts",
+                    path.display()
+                )
+            })?),
+            None => whole = Some(part),
+        }
+    }
+    let whole = whole.context("it is a folder with no Parquet parts\nhelp: name a file, or a glob such as \"prices/*.csv\"")?;
+    frame::table(&whole).map(Content::Typed)
+}
+
+fn too_large(most_bytes: u64) -> String {
+    format!("it is larger than the limit of {} MiB", most_bytes >> 20)
 }
 
 /// A text file in whatever encoding it was saved.
 pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
-    read_bytes(path, most_bytes).map(decode)
+    let text = read_bytes(path, most_bytes).map(decode);
+    text.with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn read_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
-    let read = || {
-        let file = File::open(path)?;
-        let mut bytes = Vec::new();
-        let length = file.metadata()?.len();
-        if length <= most_bytes {
-            bytes.try_reserve(length as usize)?;
-            file.take(most_bytes + 1).read_to_end(&mut bytes)?;
-        }
-        ensure!(
-            length.max(bytes.len() as u64) <= most_bytes,
-            "it is larger than the limit of {} MiB",
-            most_bytes >> 20
-        );
-        Ok(bytes)
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    ensure!(length <= most_bytes, too_large(most_bytes));
+    let mut bytes = Vec::new();
+    bytes.try_reserve(length as usize)?;
+    // A pipe has no length until it is read.
+    file.take(most_bytes + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= most_bytes, too_large(most_bytes));
+    Ok(bytes)
 }
 
 fn decode(bytes: Vec<u8>) -> String {

@@ -1,28 +1,47 @@
-//! Finds a sheet's date column and reads it, in one format throughout.
+//! Reads the times of a sheet's rows, in one format throughout.
 
 use anyhow::{Context, Result, ensure};
-use chrono::NaiveTime;
+use chrono_tz::Tz;
 use rayon::prelude::*;
 
-use super::dates::{Format, is_clock, parse_clock};
-use super::layout::Kind;
-use super::sheet::{ReadOptions, Sheet};
-use crate::data::roles::{date_rank, names_steps};
-use crate::data::time::{DAY, HOUR, Time};
-use crate::statistics::thin;
+use super::cells::Typed;
+use super::dates::{Format, is_clock, is_date, parse_clock};
+use super::written_dates::{FORMAT_HELP, Reading};
+use super::{Kind, ReadOptions, Sheet};
+use crate::data::{DAY, HOUR, Time};
 use crate::words::{excerpt, plain};
 
 /// The times of a sheet's rows.
 pub(crate) struct Timeline {
     pub times: Vec<Time>,
-    /// The date column and any time-of-day column; none where rows are only counted.
+    /// The date column and any other parts of the time; none where rows are only counted.
     pub columns: Vec<usize>,
     pub format: String,
     /// Lines above or below the table that had numbers but no date, such as totals.
     pub undated_lines: Vec<usize>,
 }
 
-pub(super) type Reading = (Vec<Option<Time>>, String);
+impl Timeline {
+    /// Brings the times to the clock of `zone`, if one is named, and to their simplest form.
+    pub(crate) fn set_clock(&mut self, zone: Option<Tz>) {
+        let is_in_utc = self.format.starts_with("epoch") || self.format == "%s";
+        // Dates that were saved as midnights are still dates.
+        let are_dates = !is_in_utc
+            && self
+                .times
+                .iter()
+                .all(|time| time.is_step() || (!time.is_zoned() && time.ticks() % DAY == 0));
+        if let Some(zone) = zone.filter(|_| !are_dates) {
+            for time in &mut self.times {
+                *time = match is_in_utc || time.is_zoned() {
+                    true => time.seen_in(zone),
+                    false => Time::clock(time.local(), Some(0)).placed_in(zone, false),
+                };
+            }
+        }
+        Time::simplify(&mut self.times);
+    }
+}
 
 impl Sheet {
     /// Reads the rows' times, and drops the rows that have none: notes, totals, repeated headers.
@@ -32,31 +51,39 @@ impl Sheet {
             .as_deref()
             .map(|name| self.column(name))
             .transpose()?;
-        let Some(column) = named.or_else(|| self.date_column()) else {
-            let times = (1..=self.len() as i64).map(Time::step).collect();
-            return Ok(Timeline {
-                times,
-                columns: Vec::new(),
-                format: "row numbers".into(),
-                undated_lines: Vec::new(),
-            });
+        let parts = (named.is_none() && options.date_format.is_none())
+            .then(|| self.dates_in_parts())
+            .flatten();
+        let (reading, mut columns) = match (parts, named.or_else(|| self.date_column())) {
+            (Some(parts), _) => (
+                Reading {
+                    times: parts.times,
+                    format: "a column a part".to_owned(),
+                },
+                parts.columns,
+            ),
+            (None, Some(column)) => (self.read_times(column, options)?, vec![column]),
+            (None, None) => {
+                let times = (1..=self.len() as i64).map(Time::step).collect();
+                return Ok(Timeline {
+                    times,
+                    columns: Vec::new(),
+                    format: "row numbers".into(),
+                    undated_lines: Vec::new(),
+                });
+            }
         };
-        let ((mut times, format), mut columns) =
-            match self.dates_in_parts().filter(|_| named.is_none()) {
-                Some((times, columns)) => ((times, "a column a part".to_owned()), columns),
-                None => (self.read_times(column, options)?, vec![column]),
-            };
-        let column = columns[0];
-        let clock = self.add_time_of_day(column, &mut times);
-        let undated_lines = self.check_undated_rows(column, clock, &times, &format)?;
+        let Reading { mut times, format } = reading;
+        let undated_lines = self.check_undated_rows(columns[0], &times, &format)?;
+        let clock = self.clock_columns(&columns, &times);
+        self.add_time_of_day(&clock, &mut times)?;
+        columns.extend(clock);
         if times.contains(&None) {
             self.retain(&times.iter().map(Option::is_some).collect::<Vec<_>>());
         }
         // `filter_map` reuses the vector's memory, which `flatten` would not.
         #[allow(clippy::filter_map_identity)]
-        let mut times: Vec<Time> = times.into_iter().filter_map(|time| time).collect();
-        Time::simplify(&mut times);
-        columns.extend(clock);
+        let times = times.into_iter().filter_map(|time| time).collect();
         Ok(Timeline {
             times,
             columns,
@@ -65,128 +92,103 @@ impl Sheet {
         })
     }
 
-    /// A further column of times, which every row must have, in the form of the time `like`.
-    pub(crate) fn times(
-        &self,
-        column: usize,
-        like: Time,
-        options: &ReadOptions,
-    ) -> Result<Vec<Time>> {
-        let (times, format) = self.read_times(column, options)?;
-        let times = times
-            .into_iter()
-            .enumerate()
-            .map(|(row, time)| time.with_context(|| self.bad_date(row, column, &format)));
-        let alike = |time: Time| {
-            if like.is_zoned() {
-                time
-            } else {
-                like.shifted(time.local_ticks() - like.ticks())
-            }
+    /// A further column of times, which every row must have.
+    pub(crate) fn times(&self, column: usize, options: &ReadOptions) -> Result<Vec<Time>> {
+        let Reading { times, format } = self.read_times(column, options)?;
+        let required = |(row, time): (usize, Option<Time>)| {
+            time.with_context(|| self.bad_date(row, column, &format))
         };
-        times.map(|time| time.map(alike)).collect()
-    }
-
-    fn date_column(&self) -> Option<usize> {
-        let of_kind =
-            |kind| (0..self.kinds.len()).filter(move |&column| self.kinds[column] == kind);
-        let rank = |&column: &usize| date_rank(&self.labels[column]);
-        let sample = |column| thin(&self.rows, 20).map(move |&row| self.grid.cell(row, column));
-        // Dates in a spelling that we do not know must be refused, not taken for row numbers.
-        let looks_dated = |&column: &usize| {
-            let year = |digits: &str| {
-                digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"))
-            };
-            let dated = |cell: &str| match rank(&column) {
-                Some(_) => cell.contains(char::is_numeric),
-                None => {
-                    cell.split(|c: char| !c.is_ascii_digit()).any(year)
-                        && !crate::data::roles::names_series(&self.labels[column])
-                }
-            };
-            sample(column).all(dated)
-        };
-        let counts_rows = |&column: &usize| {
-            let numbers =
-                (0..self.len().min(50)).map(|row| self.text(row, column).parse::<i64>().ok());
-            let numbers: Vec<i64> = numbers.map_while(|number| number).collect();
-            let unnamed = self.labels[column] == "column 1" || names_steps(&self.labels[column]);
-            // Row numbers, or epoch times.
-            let rises = |pair: &[i64]| {
-                pair[0].abs_diff(pair[1]) == 1 || (pair[0] < pair[1] && pair[0] > 100_000_000)
-            };
-            unnamed && self.kinds.len() > 1 && numbers.len() > 1 && numbers.windows(2).all(rises)
-        };
-        let written = of_kind(Kind::Date).min_by_key(|column| rank(column).unwrap_or(usize::MAX));
-        written
-            .or_else(|| of_kind(Kind::Text).find(looks_dated))
-            .or_else(|| {
-                of_kind(Kind::Number)
-                    .filter(|column| rank(column).is_some())
-                    .min_by_key(rank)
-            })
-            .or_else(|| of_kind(Kind::Number).find(|&column| self.holds_dates(column, "%Y%m%d")))
-            .or_else(|| of_kind(Kind::Number).find(counts_rows))
+        times.into_iter().enumerate().map(required).collect()
     }
 
     fn read_times(&self, column: usize, options: &ReadOptions) -> Result<Reading> {
+        if let Some(Typed::Times(times)) = self.cells.typed(column) {
+            return Ok(Reading {
+                times: self.rows.iter().map(|&row| times[row]).collect(),
+                format: "typed".to_owned(),
+            });
+        }
         match &options.date_format {
             Some(pattern) => Ok(self.parse_column(column, &Format::new(pattern)?)),
             None if self.kinds[column] == Kind::Number => self.numeric_times(column),
-            None => self.written_times(column),
+            None => self.best_reading(column, Format::known()),
         }
     }
 
-    /// Joins a separate column of times of day, if there is one, to plain dates.
-    fn add_time_of_day(&self, date: usize, times: &mut [Option<Time>]) -> Option<usize> {
+    /// The column of times of day that belongs to plain dates, or those of the hour and the minute.
+    fn clock_columns(&self, dates: &[usize], times: &[Option<Time>]) -> Vec<usize> {
         if times
             .iter()
             .flatten()
             .any(|time| time.is_step() || time.local_ticks() % DAY != 0)
         {
-            return None;
+            return Vec::new();
         }
         let repeats = times
             .windows(2)
             .any(|pair| pair[0].is_some() && pair[0] == pair[1]);
-        let column = (0..self.kinds.len()).find(|&column| {
-            match (self.kinds[column], plain(&self.labels[column]).as_str()) {
+        let is_clock_column =
+            |&column: &usize| match (self.kinds[column], plain(&self.labels[column]).as_str()) {
                 (Kind::Clock, name) => repeats || name == "time",
-                (Kind::Number, "time" | "hour") => repeats && column != date,
+                (Kind::Number, name) => {
+                    (name == "time" || names_hours(name)) && repeats && !dates.contains(&column)
+                }
                 _ => false,
-            }
-        })?;
-        let counts_hours = plain(&self.labels[column]) == "hour";
+            };
+        let clock = (0..self.kinds.len()).find(is_clock_column);
+        let has_hours = clock.is_some_and(|column| {
+            self.kinds[column] == Kind::Number && names_hours(&plain(&self.labels[column]))
+        });
+        clock
+            .into_iter()
+            .chain(self.find_any(&["minute", "分"]).filter(|_| has_hours))
+            .collect()
+    }
+
+    fn add_time_of_day(&self, columns: &[usize], times: &mut [Option<Time>]) -> Result<()> {
+        let Some(&column) = columns.first() else {
+            return Ok(());
+        };
+        let counts_hours = names_hours(&plain(&self.labels[column]));
         let has_seconds =
             (0..self.len()).any(|row| self.text(row, column).len() > 4 && self.has_number(row));
-        times.par_iter_mut().enumerate().for_each(|(row, time)| {
+        let with_clock = |row: usize, day: Time| {
             let cell = self.text(row, column);
-            *time = time.and_then(|day| match cell.parse::<u8>() {
+            let midnight = Time::clock(day.local(), None);
+            let minutes = columns
+                .get(1)
+                .map_or(Some(0), |&minute| self.text(row, minute).parse::<u8>().ok())?;
+            let padded = match cell.parse::<u8>() {
                 Ok(hours) if counts_hours => {
-                    Some(Time::clock(day.local(), None).shifted(i64::from(hours) * HOUR))
+                    return Some(
+                        midnight.shifted(i64::from(hours) * HOUR + i64::from(minutes) * HOUR / 60),
+                    );
                 }
-                _ if cell == "24:00" || cell == "24:00:00" => {
-                    Some(Time::clock(day.local(), None).shifted(DAY))
-                }
-                _ => {
-                    let padded = match cell {
-                        _ if is_clock(cell) || cell.is_empty() => cell.to_owned(),
-                        _ if has_seconds => format!("{cell:0>6}"),
-                        _ => format!("{cell:0>4}00"),
-                    };
-                    let (clock, offset): (NaiveTime, _) = parse_clock(&padded)?;
-                    Some(Time::clock(day.local().date().and_time(clock), offset))
-                }
-            });
+                _ if cell == "24:00" || cell == "24:00:00" => return Some(midnight.shifted(DAY)),
+                _ if is_clock(&cell) || cell.is_empty() => cell.into_owned(),
+                _ if has_seconds => format!("{cell:0>6}"),
+                _ => format!("{cell:0>4}00"),
+            };
+            let clock = parse_clock(&padded)?;
+            Some(Time::clock(
+                day.local().date().and_time(clock.time),
+                clock.offset,
+            ))
+        };
+        let failed = times.par_iter_mut().enumerate().filter_map(|(row, time)| {
+            *time = with_clock(row, (*time)?);
+            (time.is_none() && self.has_number(row)).then_some(row)
         });
-        Some(column)
+        match failed.min() {
+            Some(row) => anyhow::bail!(self.bad_date(row, column, "a time of day such as 09:30")),
+            None => Ok(()),
+        }
     }
 
     /// A row with numbers but no date is an error, unless it is plainly not part of the table.
     fn check_undated_rows(
         &self,
-        date: usize,
-        clock: Option<usize>,
+        column: usize,
         times: &[Option<Time>],
         format: &str,
     ) -> Result<Vec<usize>> {
@@ -197,13 +199,12 @@ impl Sheet {
             .unwrap_or(times.len());
         let mut lines = Vec::new();
         for row in (0..self.len()).filter(|&row| times[row].is_none() && self.has_number(row)) {
-            let cell = self.text(row, date);
-            let bad_clock = clock.filter(|_| super::dates::is_date(cell));
-            let is_label = is_clock(cell)
-                || !(cell.starts_with(char::is_numeric) || super::dates::is_date(cell));
+            let cell = self.text(row, column);
+            let is_label =
+                is_clock(&cell) || !(cell.starts_with(char::is_numeric) || is_date(&cell));
             ensure!(
                 is_label && !(first..=last).contains(&row),
-                self.bad_date(row, bad_clock.unwrap_or(date), format)
+                self.bad_date(row, column, format)
             );
             lines.push(self.line(row));
         }
@@ -211,14 +212,16 @@ impl Sheet {
     }
 
     fn bad_date(&self, row: usize, column: usize, format: &str) -> String {
-        let line = self.line(row);
-        let cell = excerpt(self.text(row, column));
         format!(
-            "{}, line {line}: `{cell}` in column `{}` does not fit the dates' format ({format})\n{FORMAT_HELP}",
-            self.name, self.labels[column]
+            "{}, line {}: `{}` in column `{}` does not fit the dates' format ({format})\n{FORMAT_HELP}",
+            self.name,
+            self.line(row),
+            excerpt(&self.text(row, column)),
+            self.labels[column]
         )
     }
 }
 
-pub(super) const FORMAT_HELP: &str = "help: write every date alike, as in 2025-01-23 or with English month names; \
-                           `data.date_format` (or --date-format) gives another format, such as \"%d/%m/%Y\"";
+fn names_hours(name: &str) -> bool {
+    ["hour", "hr", "hh", "時"].contains(&name)
+}

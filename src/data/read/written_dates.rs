@@ -3,54 +3,81 @@
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
+use super::Sheet;
 use super::dates::Format;
-use super::sheet::Sheet;
-use super::timeline::{FORMAT_HELP, Reading};
+use super::weeks;
 use crate::data::Time;
-use crate::statistics::{quantile, thin};
+use crate::statistics::quantile;
 use crate::words::excerpt;
+
+pub(super) const FORMAT_HELP: &str = "help: write every date alike, as in 2025-01-23 or with English month names; \
+`data.date_format` (or --date-format) gives another format, such as \"%d/%m/%Y\"";
+
+/// Cells that show which formats are worth trying on all.
+pub(super) const SAMPLED_DATES: usize = 100;
+
+/// A reading whose longest gap is this many times more uneven than another's is the wrong one.
+const UNEVENNESS_RATIO: f64 = 4.0;
+
+/// A column's times in one format.
+pub(super) struct Reading {
+    pub times: Vec<Option<Time>>,
+    pub format: String,
+}
 
 impl Sheet {
     pub(super) fn parse_column(&self, column: usize, format: &Format) -> Reading {
-        let times = self
-            .rows
-            .par_iter()
-            .map(|&row| format.parse(self.grid.cell(row, column)));
-        (times.collect(), format.pattern.clone())
+        let cells = (0..self.len())
+            .into_par_iter()
+            .map(|row| self.text(row, column));
+        let times = match format.has_weeks() {
+            true => weeks::starts(&cells.map(|cell| format.week(&cell)).collect::<Vec<_>>()),
+            false => cells.map(|cell| format.parse(&cell)).collect(),
+        };
+        Reading {
+            times,
+            format: format.pattern.clone(),
+        }
     }
 
-    pub(super) fn written_times(&self, column: usize) -> Result<Reading> {
-        let sample = thin(&self.rows, 100).map(|&row| self.grid.cell(row, column));
-        let formats = best_by(Format::known().iter(), |format| {
-            sample.clone().filter_map(|cell| format.parse(cell)).count()
+    /// In the one of `formats` that fits the most cells, and then gives the most orderly times.
+    pub(super) fn best_reading(&self, column: usize, formats: &[Format]) -> Result<Reading> {
+        let sample = self.sample(column, SAMPLED_DATES);
+        let formats = best_by(formats.iter(), |format| {
+            sample.iter().filter_map(|cell| format.parse(cell)).count()
         });
         let readings = formats
             .into_iter()
             .map(|format| self.parse_column(column, format));
-        let mut readings = best_by(readings, |(times, _)| times.iter().flatten().count());
-        readings.dedup_by(|a, b| a.0 == b.0);
+        let mut readings = best_by(readings, |reading| reading.times.iter().flatten().count());
+        readings.dedup_by(|a, b| a.times == b.times);
         if readings.len() > 1 {
-            readings = best_by(readings.into_iter(), |(times, _)| is_ordered(times));
-            let evenness: Vec<f64> = readings
+            readings = best_by(readings.into_iter(), |reading| is_ordered(&reading.times));
+            let least = readings
                 .iter()
-                .map(|(times, _)| unevenness(times))
-                .collect();
-            let bound = 4.0 * evenness.iter().copied().fold(f64::INFINITY, f64::min);
-            let mut evenness = evenness.into_iter();
-            readings.retain(|_| evenness.next().is_some_and(|value| value <= bound));
+                .map(|reading| unevenness(&reading.times))
+                .fold(f64::INFINITY, f64::min);
+            readings.retain(|reading| unevenness(&reading.times) <= UNEVENNESS_RATIO * least);
         }
         let name = &self.name;
         let label = &self.labels[column];
-        let example = excerpt(self.text(self.len() / 2, column));
+        let first = (0..self.len())
+            .find(|&row| self.has_number(row))
+            .unwrap_or(0);
+        let example = excerpt(&self.text(first, column));
         match &readings[..] {
             [] => bail!(
                 "{name}, line {}: `{example}` in column `{label}` is not a date in a known format\n{FORMAT_HELP}",
-                self.line(self.len() / 2)
+                self.line(first)
             ),
             [_] => Ok(readings.remove(0)),
-            [(_, first), (_, second), ..] => bail!(
+            [
+                Reading { format: first, .. },
+                Reading { format: second, .. },
+                ..,
+            ] => bail!(
                 "{name}: dates such as `{example}` in column `{label}` fit both {first} and {second}\n\
-                 help: set `data.date_format` (or --date-format) to \"{first}\" or \"{second}\""
+help: set `data.date_format` (or --date-format) to \"{first}\" or \"{second}\""
             ),
         }
     }

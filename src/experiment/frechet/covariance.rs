@@ -9,7 +9,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::data::{DAY, DataSpec, ReadOptions, Source, Time};
+use crate::data::{DAY, DataSpec, Missing, ReadOptions, Source, Time};
 use crate::frechet::{Average, Cholesky, Divisor, Sample, Space, to_correlation};
 use crate::scoring::DieboldMariano;
 use crate::statistics::mean;
@@ -243,20 +243,22 @@ fn common_prices(
     let mut prices = BTreeMap::<NaiveDate, Vec<f64>>::new();
     for source in sources {
         let spec = DataSpec {
-            source: source.clone(),
-            target: column.map(str::to_owned),
-            season: None,
-            read: read.clone(),
-            covariates: Vec::new(),
+            targets: Vec::from_iter(column.map(str::to_owned)),
+            missing: Some(Missing::Skip),
+            ..DataSpec::new(source.clone(), read.clone())
         };
         let panel = spec.load(&[])?.panel;
         ensure!(
-            panel.spacing.ticks() == DAY && panel.series.len() == 1,
+            panel.calendar.spacing.ticks() == DAY && panel.series.len() == 1,
             "{} must hold one series of daily prices; its rows are {} apart",
             source.name(),
-            panel.spacing
+            panel.calendar.spacing
         );
-        for (time, &price) in panel.series[0].times().iter().zip(panel.series[0].target()) {
+        for (time, &price) in panel.series[0]
+            .times()
+            .iter()
+            .zip(panel.series[0].actuals())
+        {
             ensure!(
                 price > 0.0,
                 "{}: the price on {time} is {price}, which has no return",

@@ -11,7 +11,7 @@ use crate::frechet::{
     to_correlation,
 };
 use crate::limits;
-use crate::words::{plain, suggestion};
+use crate::words::{matching, plain, suggestion};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum SpaceKind {
@@ -194,15 +194,13 @@ fn candidates(request: &Request) -> Result<Vec<Vec<usize>>> {
         return Ok((1..=names.len()).map(|size| (0..size).collect()).collect());
     }
     let position = |name: &String| {
-        names
-            .iter()
-            .position(|known| plain(known) == plain(name))
-            .with_context(|| {
-                format!(
-                    "`{name}` is not among --predictors\nhelp: {}",
-                    suggestion(name, names)
-                )
-            })
+        let found = matching(name, names, |_| false).first().copied();
+        found.with_context(|| {
+            format!(
+                "`{name}` is not among --predictors\nhelp: {}",
+                suggestion(name, names)
+            )
+        })
     };
     request
         .candidates

@@ -6,7 +6,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::rule;
-use crate::data::Panel;
+use crate::data::{Panel, Series};
 use crate::forecast::{Forecasts, Request};
 use crate::models::contract::{Fit, Forecaster, Kind, Spec, Stored, Summary, Task};
 use crate::nn::Tensors;
@@ -31,7 +31,8 @@ struct Drift {
 
 impl Spec for DriftSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
-        let slope = |values: &[f64]| {
+        let slope = |series: &Series| {
+            let values = series.target();
             let last = values.len() - 1;
             (values[last] - values[0]) / last.max(1) as f64
         };

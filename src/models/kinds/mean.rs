@@ -6,7 +6,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::rule;
-use crate::data::Panel;
+use crate::data::{Panel, Series};
 use crate::forecast::{Forecasts, Request};
 use crate::models::contract::{Fit, Forecaster, Kind, Spec, Stored, Summary, Task};
 use crate::nn::Tensors;
@@ -33,7 +33,7 @@ struct Mean {
 impl Spec for MeanSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
         let estimate = |rows: &Panel| Mean {
-            means: rule::by_series(rows, |values| Moments::of(values).mean),
+            means: rule::by_series(rows, mean_of),
         };
         rule::estimated(estimate, training, task)
     }
@@ -55,4 +55,19 @@ impl Forecaster for Mean {
     fn store(&self, _: &str, _: &mut Tensors) -> Result<Stored> {
         Stored::new(KIND.name, &self.means)
     }
+}
+
+fn mean_of(series: &Series) -> f64 {
+    let sound: Vec<f64> = series
+        .sound()
+        .iter()
+        .copied()
+        .filter(|value| !value.is_nan())
+        .collect();
+    Moments::of(if sound.is_empty() {
+        series.target()
+    } else {
+        &sound
+    })
+    .mean
 }

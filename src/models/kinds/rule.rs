@@ -29,10 +29,10 @@ pub(super) fn estimated<F: Forecaster>(
 }
 
 /// A figure of each series that has rows.
-pub(super) fn by_series(rows: &Panel, figure: impl Fn(&[f64]) -> f64) -> IndexMap<String, f64> {
+pub(super) fn by_series(rows: &Panel, figure: impl Fn(&Series) -> f64) -> IndexMap<String, f64> {
     let known = rows.series.iter().filter(|series| series.len() > 0);
     known
-        .map(|series| (series.name.to_string(), figure(series.target())))
+        .map(|series| (series.name.to_string(), figure(series)))
         .collect()
 }
 

@@ -36,7 +36,10 @@ struct SeasonalNaive {
 
 impl Spec for SeasonalSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
-        let season = self.season.or(task.seasons.declared).or(task.seasons.found);
+        let season = self
+            .season
+            .or(task.seasons.declared)
+            .or(task.seasons.all().next());
         let season = season.context("the training rows show no season\nhelp: set `data.season`")?;
         rule::fixed(SeasonalNaive { season }, training, task)
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::rule;
-use crate::data::Panel;
+use crate::data::{Panel, Series};
 use crate::forecast::{Forecasts, Origin, Request};
 use crate::models::contract::{Fit, Forecaster, Kind, Spec, Stored, Summary, Task};
 use crate::nn::Tensors;
@@ -49,15 +49,18 @@ fn levels(values: &[f64], weight: f64) -> impl Iterator<Item = f64> {
 }
 
 /// The weight with the least squared error at the horizon's first and last step.
-fn best_weight(values: &[f64], horizon: usize) -> f64 {
-    let values = &values[values.len().saturating_sub(CHOOSING_ROWS)..];
+fn best_weight(series: &Series, horizon: usize) -> f64 {
+    let recent = series.slice(series.len().saturating_sub(CHOOSING_ROWS)..series.len());
     let error = |weight: f64| -> f64 {
         let at = |step: usize| {
-            levels(values, weight)
-                .zip(values.iter().skip(step))
+            levels(recent.target(), weight)
+                .zip(recent.sound().iter().skip(step))
                 .map(|(level, outcome)| (level - outcome).powi(2))
         };
-        at(1).chain(at(horizon)).sum()
+        at(1)
+            .chain(at(horizon))
+            .filter(|error| !error.is_nan())
+            .sum()
     };
     let errors = WEIGHTS.map(error);
     WEIGHTS[(0..WEIGHTS.len())
@@ -68,7 +71,7 @@ fn best_weight(values: &[f64], horizon: usize) -> f64 {
 impl Spec for SmoothedSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
         let estimate = |rows: &Panel| SmoothedMean {
-            weights: rule::by_series(rows, |values| best_weight(values, task.horizon)),
+            weights: rule::by_series(rows, |series| best_weight(series, task.horizon)),
         };
         rule::estimated(estimate, training, task)
     }

@@ -36,7 +36,7 @@ struct StoredSettings {
     features: Vec<String>,
     delays: Option<BTreeMap<String, i64>>,
     horizon: usize,
-    season: Option<usize>,
+    seasons: Vec<usize>,
     seed: u64,
 }
 
@@ -45,6 +45,7 @@ struct StoredSettings {
 enum StoredSpacing {
     Steps(i64),
     Microseconds(i64),
+    HalfMonths,
     Months(u32),
 }
 
@@ -72,12 +73,13 @@ impl StoredModel {
                 features: settings.features,
                 delays: settings.delays,
                 horizon: settings.horizon,
-                season: settings.season,
+                seasons: settings.seasons,
                 seed: settings.seed,
             },
             spacing: match history.spacing {
                 Spacing::Steps(steps) => StoredSpacing::Steps(steps),
                 Spacing::Microseconds(gap) => StoredSpacing::Microseconds(gap),
+                Spacing::HalfMonths => StoredSpacing::HalfMonths,
                 Spacing::Months(months) => StoredSpacing::Months(months),
             },
             trained_until: history.trained_until,
@@ -106,13 +108,14 @@ impl StoredModel {
                 features: self.settings.features,
                 delays: self.settings.delays,
                 horizon: self.settings.horizon,
-                season: self.settings.season,
+                seasons: self.settings.seasons,
                 seed: self.settings.seed,
             },
             history: History {
                 spacing: match self.spacing {
                     StoredSpacing::Steps(steps) => Spacing::Steps(steps),
                     StoredSpacing::Microseconds(gap) => Spacing::Microseconds(gap),
+                    StoredSpacing::HalfMonths => Spacing::HalfMonths,
                     StoredSpacing::Months(months) => Spacing::Months(months),
                 },
                 trained_until: self.trained_until,

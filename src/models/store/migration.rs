@@ -53,7 +53,7 @@ pub(super) fn from_format_1(model: Format1) -> Result<StoredModel> {
             "target": settings.target,
             "features": settings.columns,
             "horizon": settings.horizon,
-            "season": settings.season,
+            "seasons": settings.season.as_slice(),
             "seed": settings.seed,
         },
         "spacing": model.spacing,

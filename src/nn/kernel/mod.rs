@@ -95,7 +95,7 @@ impl Kernel {
                 .enumerate()
                 .map(|(at, (output, target))| {
                     f64::from(
-                        loss.with_slope(output - target).0 * batch.weights[at / self.sizes.outputs],
+                        loss.at(*output, *target).size * batch.weights[at / self.sizes.outputs],
                     )
                 });
         (losses.sum::<f64>() / outputs.len() as f64) as f32

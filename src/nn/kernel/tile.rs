@@ -8,7 +8,7 @@ use super::lanes::{Aligned, LANES, VECTOR, add_masked, gather};
 use super::recurrent::{Pass, Stack};
 use crate::nn::Architecture;
 use crate::nn::architecture::Layout;
-use crate::nn::batch::{Batch, Loss};
+use crate::nn::batch::{Batch, Loss, Penalty};
 
 pub(super) struct Tile {
     sizes: Architecture,
@@ -128,7 +128,7 @@ impl Tile {
             row[examples.len()..].fill(0.0);
             for (value, example) in row.iter_mut().zip(examples.clone()) {
                 let target = batch.targets[example * self.sizes.outputs + output];
-                let (size, slope) = loss.with_slope(*value - target);
+                let Penalty { size, slope } = loss.at(*value, target);
                 total += f64::from(size * batch.weights[example]);
                 *value = slope * batch.weights[example] * share;
             }

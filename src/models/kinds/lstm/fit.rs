@@ -144,7 +144,7 @@ fn earned_trust(lstm: &Lstm, validation: &dyn Examples) -> f32 {
             .iter()
             .zip(targets)
             .map(|(output, target)| target.abs() - (target - output).abs());
-        mean(saved.map(f64::from))
+        mean(saved.filter(|saved| !saved.is_nan()).map(f64::from))
     };
     let gains: Vec<f64> = outputs
         .chunks(horizon)

@@ -4,12 +4,13 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 
 use anyhow::Result;
+use chrono::Datelike;
 use rayon::prelude::*;
 
 use super::layout::SeriesScales;
 use super::scaling::{Frame, Scale, Treatment};
 use super::{Scaling, Windows};
-use crate::data::{Panel, Series};
+use crate::data::{Panel, Series, Time};
 use crate::forecast::Origin;
 use crate::nn::Examples;
 use crate::statistics::{inverse, mean, thin};
@@ -34,6 +35,8 @@ struct Prepared<'a> {
     anchor: Vec<f64>,
     raw_anchor: &'a [f64],
     outcomes: Vec<f64>,
+    /// The sine and cosine of each row's place in the year, if the windows have that.
+    year: Vec<[f32; 2]>,
     scales: &'a SeriesScales,
 }
 
@@ -89,13 +92,18 @@ impl<'a> Cutter<'a> {
             };
             let features = columns.iter().zip(&scales.features);
             let raw_anchor = &series.column(anchor)[start..end];
-            let outcomes = &series.target()[start..series.len().min(end + windows.horizon)];
+            let outcomes = &series.sound()[start..series.len().min(end + windows.horizon)];
             Some(Prepared {
                 features: features
                     .map(|(&column, scale)| warped(&series.column(column)[start..end], scale))
                     .collect(),
                 anchor: warped(raw_anchor, &scales.target),
                 outcomes: warped(outcomes, &scales.target),
+                year: series.times()[start..end]
+                    .iter()
+                    .filter(|_| windows.has_year)
+                    .map(|&time| place_in_year(time))
+                    .collect(),
                 raw_anchor,
                 start,
                 scales,
@@ -163,6 +171,12 @@ impl<'a> Cutter<'a> {
             }
             channel += feature.treatment.channels();
         }
+        if self.windows.has_year {
+            let Window { series, rows } = self.window(origin_of(self.windows.features.len()));
+            for (row, place) in inputs.chunks_exact_mut(channels).zip(&series.year[rows]) {
+                row[channel..].copy_from_slice(place);
+            }
+        }
     }
 
     fn output_frame(&self, window: &Window) -> OutputFrame {
@@ -226,6 +240,12 @@ impl<'a> Cutter<'a> {
             weight_factor: inverse(mean(weights)),
         }
     }
+}
+
+fn place_in_year(time: Time) -> [f32; 2] {
+    ((TAU * f64::from(time.local().ordinal0()) / 365.25) as f32)
+        .sin_cos()
+        .into()
 }
 
 fn input_frame(treatment: Treatment, scale: &Scale, values: &[f64]) -> Frame {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::scaling::{Scale, Treatment};
 use super::{InputSpec, Scaling};
-use crate::data::{Panel, Role, Series};
+use crate::data::{Panel, Role, Seasons, Series};
 use crate::forecast::Origin;
 use crate::models::contract::{Footprint, Task};
 use crate::statistics::{mean_absolute_change, root_mean_square};
@@ -18,6 +18,11 @@ const MOST_SEASONS: usize = 7;
 
 /// Longer windows cost more than they gain, though one must hold two seasons.
 const MOST_SEASONAL_ROWS: usize = 1_000;
+
+/// A window grows to hold a longer season up to a week of five-minute rows.
+const MOST_LONGER_ROWS: usize = 2_016;
+
+const MOST_ROWS_WITH_YEAR: usize = 100;
 
 /// Without a season, little but the latest rows matters.
 const PLAIN_ROWS: std::ops::RangeInclusive<usize> = 5..=100;
@@ -36,6 +41,8 @@ pub(crate) struct Windows {
     pub scaling: Scaling,
     pub season: Option<usize>,
     pub features: Vec<Feature>,
+    /// Whether each row also has its place in the year, which is too long for a window to hold.
+    pub has_year: bool,
     /// The column whose last value relative forecasts start from.
     pub anchor: String,
     pub scales: IndexMap<String, SeriesScales>,
@@ -65,21 +72,25 @@ impl Windows {
     /// All but the series' scales.
     pub(crate) fn choose(spec: &InputSpec, training: &Panel, task: &Task) -> Result<Self> {
         let columns = spec.columns(training)?;
-        let season = task.seasons.found;
+        let season = task.seasons.main;
         let scaling = spec
             .scaling
-            .unwrap_or_else(|| Scaling::choose(training, season));
+            .unwrap_or_else(|| Scaling::choose(training, task.seasons));
         let is_relative = scaling == Scaling::Relative;
         let close = training
             .with_role(Role::Close)
             .filter(|close| columns.contains(close));
         let anchor = close
-            .filter(|_| is_relative && training.columns[0].role.is_price())
+            .filter(|_| is_relative && training.is_price())
             .unwrap_or(0);
         let usable = complete_rows(training, &columns)?;
         let window = spec
             .window
-            .unwrap_or_else(|| default_window(usable.median_len(), season, task.horizon));
+            .unwrap_or_else(|| default_window(usable.median_len(), task.seasons, task.horizon));
+        // Beside a long window, the year's two channels on every row would outweigh the data.
+        let has_year = task.seasons.year.is_some()
+            && !matches!(scaling, Scaling::DivideBy(_))
+            && window <= MOST_ROWS_WITH_YEAR;
         let name = |column: usize| training.columns[column].name().to_owned();
         let feature = |&column: &usize| Feature {
             name: name(column),
@@ -90,6 +101,7 @@ impl Windows {
             window: if is_relative { window.max(2) } else { window },
             horizon: task.horizon,
             features: columns.iter().map(feature).collect(),
+            has_year,
             anchor: name(anchor),
             scales: IndexMap::new(),
             scaling,
@@ -117,7 +129,7 @@ impl Windows {
                 let pairs = series.target()[1..].iter().zip(series.column(anchor));
                 root_mean_square(pairs.map(|(&next, &last)| target.warp(next) - target.warp(last)))
             } else {
-                mean_absolute_change(series.target(), self.season.unwrap_or(1)).max(0.0)
+                mean_absolute_change(series.sound(), self.season.unwrap_or(1)).max(0.0)
             };
             let scales = SeriesScales {
                 features: features.collect(),
@@ -146,9 +158,10 @@ impl Windows {
 
     /// Values in one row of a window.
     pub(crate) fn channels(&self) -> usize {
-        self.features
-            .iter()
-            .map(|feature| feature.treatment.channels())
+        let features = self.features.iter().map(|feature| feature.treatment);
+        features
+            .chain(self.has_year.then_some(Treatment::Cycle))
+            .map(Treatment::channels)
             .sum()
     }
 
@@ -159,7 +172,13 @@ impl Windows {
     pub(crate) fn describe(&self) -> String {
         let season = self.season.filter(|_| self.scaling == Scaling::Window);
         let season = season.map_or(String::new(), |rows| format!(" for a season of {rows}"));
-        let features = list(self.features.iter().map(|feature| &feature.name), 8);
+        let features = list(
+            self.features
+                .iter()
+                .map(|feature| feature.name.as_str())
+                .chain(self.has_year.then_some("the day of the year")),
+            8,
+        );
         format!(
             "{}{season}, window {} of {features}",
             self.scaling.describe(),
@@ -210,13 +229,19 @@ fn complete_rows(panel: &Panel, columns: &[usize]) -> Result<Panel> {
     Ok(usable)
 }
 
-/// Whole seasons, or a few rows, and never more than a third of the rows.
-pub(crate) fn default_window(rows: usize, season: Option<usize>, horizon: usize) -> usize {
-    let room = (rows.saturating_sub(horizon) / 3).max(1);
-    match season {
-        Some(season) if season <= room => {
+/// Whole seasons, or a few rows. It leaves two thirds of the rows to train on, or half of them
+/// where only that holds a season.
+pub(crate) fn default_window(rows: usize, seasons: Seasons, horizon: usize) -> usize {
+    let spare = rows.saturating_sub(horizon);
+    let room = (spare / 3).max(1);
+    match seasons.main {
+        Some(season) if season <= spare / 2 => {
             let affordable = (MOST_SEASONAL_ROWS / season).clamp(2, MOST_SEASONS);
-            season * affordable.min(room / season)
+            let for_longer = seasons
+                .longer
+                .filter(|&longer| longer <= MOST_LONGER_ROWS)
+                .map_or(0, |longer| longer.div_ceil(season));
+            season * affordable.max(for_longer).min(room / season).max(1)
         }
         _ => (2 * horizon)
             .clamp(*PLAIN_ROWS.start(), *PLAIN_ROWS.end())

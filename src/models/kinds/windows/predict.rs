@@ -30,8 +30,9 @@ pub(crate) fn forecast_with(
     let donors = shuffle.map_or(origins, |shuffle| shuffle.donors);
     let cutter = Cutter::new(windows, panel, origins.iter().chain(donors))?;
     let columns = windows.columns(panel)?;
-    let is_shuffled =
-        |feature: usize| shuffle.is_some_and(|shuffle| shuffle.column == columns[feature]);
+    let is_shuffled = |feature: usize| {
+        shuffle.is_some_and(|shuffle| columns.get(feature) == Some(&shuffle.column))
+    };
     let each = (CHUNK_VALUES / windows.len()).clamp(LEAST_CHUNK_ORIGINS, MOST_CHUNK_ORIGINS);
 
     let mut points = vec![0.0; origins.len() * horizon];

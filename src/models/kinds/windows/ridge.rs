@@ -1,7 +1,7 @@
 //! Ridge regression from scaled windows to scaled outputs.
 
 use anyhow::{Context, Result};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use super::{Cutter, Windows};
@@ -23,6 +23,9 @@ const LIGHT_PENALTY: f64 = 0.01;
 
 /// Keeps collinear inputs solvable when no penalty is asked for.
 const LEAST_PENALTY: f64 = 1e-12;
+
+/// Each round shrinks the error from missing outcomes by about their share.
+const IMPUTATIONS: usize = 6;
 
 /// Weighted examples, one a column, with a last input of one for the intercept.
 struct Design {
@@ -59,6 +62,14 @@ impl Design {
 pub(crate) struct Ridge {
     gram: DMatrix<f64>,
     cross: DMatrix<f64>,
+    gapped: Vec<GappedExample>,
+}
+
+/// An example that lacks some outcomes. It counts as if they were what the fit itself forecasts.
+struct GappedExample {
+    inputs: DVector<f64>,
+    weight: f64,
+    missing: Vec<usize>,
 }
 
 impl Ridge {
@@ -81,18 +92,37 @@ impl Ridge {
         let examples = cutter.examples(&origins);
         let mut gram = DMatrix::zeros(size, size);
         let mut cross = DMatrix::zeros(size, windows.horizon);
+        let mut gapped = Vec::new();
+        let share = (origins.len() as f64).recip();
         for start in (0..origins.len()).step_by(BLOCK) {
-            let design = Design::new(windows, &examples, start..origins.len().min(start + BLOCK));
+            let mut design =
+                Design::new(windows, &examples, start..origins.len().min(start + BLOCK));
+            for (example, mut targets) in design.targets.column_iter_mut().enumerate() {
+                let missing: Vec<usize> = (0..targets.len())
+                    .filter(|&output| targets[output].is_nan())
+                    .collect();
+                if !missing.is_empty() {
+                    missing.iter().for_each(|&output| targets[output] = 0.0);
+                    gapped.push(GappedExample {
+                        inputs: design.inputs.column(example).into(),
+                        weight: share * design.weights[example].powi(2),
+                        missing,
+                    });
+                }
+            }
             let mut weighted = design.inputs.clone();
             weighted
                 .column_iter_mut()
                 .zip(&design.weights)
                 .for_each(|(mut example, weight)| example *= weight * weight);
-            let share = (origins.len() as f64).recip();
             gram.gemm(share, &weighted, &design.inputs.transpose(), 1.0);
             cross.gemm(share, &weighted, &design.targets.transpose(), 1.0);
         }
-        Self { gram, cross }
+        Self {
+            gram,
+            cross,
+            gapped,
+        }
     }
 
     /// Coefficients `[input + intercept, output]`. The intercept is penalised too, so that a heavy
@@ -100,7 +130,31 @@ impl Ridge {
     fn coefficients(&self, penalty: f64) -> Option<DMatrix<f64>> {
         let size = self.gram.nrows();
         let penalised = &self.gram + DMatrix::identity(size, size) * penalty.max(LEAST_PENALTY);
-        Some(penalised.cholesky()?.solve(&self.cross))
+        let factor = penalised.cholesky()?;
+        let mut coefficients = factor.solve(&self.cross);
+        for _ in 0..if self.gapped.is_empty() {
+            0
+        } else {
+            IMPUTATIONS
+        } {
+            let mut cross = self.cross.clone();
+            for GappedExample {
+                inputs,
+                weight,
+                missing,
+            } in &self.gapped
+            {
+                for &output in missing {
+                    cross.column_mut(output).axpy(
+                        weight * inputs.dot(&coefficients.column(output)),
+                        inputs,
+                        1.0,
+                    );
+                }
+            }
+            coefficients = factor.solve(&cross);
+        }
+        Some(coefficients)
     }
 
     /// Weights `[output, input + intercept]`, row-major.
@@ -124,7 +178,7 @@ impl Ridge {
             errors
                 .column_iter()
                 .zip(&design.weights)
-                .map(|(errors, weight)| weight * errors.abs().sum())
+                .map(|(errors, weight)| weight * errors.map(|error| error.abs().max(0.0)).sum())
                 .sum()
         };
         let penalties: Vec<f64> = (-7..=3).rev().map(|power| 10f64.powi(power)).collect();

@@ -1,6 +1,6 @@
 //! How each column is brought to a network's range, chosen from the training rows.
 
-use crate::data::{Panel, Role, SERIES_EXAMINED, wanders};
+use crate::data::{Panel, Role, SERIES_EXAMINED, Seasons, wanders};
 use crate::statistics::{Moments, changes, mean, mean_absolute_change, root_mean_square, thin};
 
 /// Logarithms reach down to this share of the least training value, which few later ones pass.
@@ -40,26 +40,26 @@ impl Treatment {
 }
 
 impl Scaling {
-    pub(super) fn choose(training: &Panel, season: Option<usize>) -> Self {
-        match season {
+    pub(super) fn choose(training: &Panel, seasons: Seasons) -> Self {
+        match seasons.main {
             Some(_) => Self::Window,
-            None if training.columns[0].role.is_price() || mostly_wanders(training, 0) => {
-                Self::Relative
-            }
+            // The seasons of the year make a series look as if it wandered, but it comes back.
+            None if seasons.year.is_some() => Self::Standard,
+            None if training.is_price() || mostly_wanders(training, 0) => Self::Relative,
             None => Self::Standard,
         }
     }
 
     pub(super) fn treatment(self, training: &Panel, column: usize) -> Treatment {
         let role = training.columns[column].role;
-        let target = training.columns[0].role;
+
         match (self, role) {
             (_, Role::Calendar) => Treatment::Cycle,
             (Self::DivideBy(_), _) => Treatment::Fixed,
             (Self::Window, _) => Treatment::Window,
             (_, Role::Volume) if column > 0 => Treatment::Volume,
             (Self::Standard, _) => Treatment::Fixed,
-            _ if column == 0 || (role.is_price() && target.is_price()) => Treatment::FromAnchor,
+            _ if column == 0 || (role.is_price() && training.is_price()) => Treatment::FromAnchor,
             _ if mostly_wanders(training, column) => Treatment::Change,
             _ => Treatment::Fixed,
         }

@@ -15,6 +15,8 @@ pub(crate) struct StoredWindows {
     scaling: Scaling,
     season: Option<usize>,
     features: Vec<StoredFeature>,
+    #[serde(default)]
+    has_year: bool,
     anchor: String,
     scales: IndexMap<String, StoredScales>,
 }
@@ -114,6 +116,7 @@ impl StoredWindows {
             scaling: windows.scaling,
             season: windows.season,
             features: features.collect(),
+            has_year: windows.has_year,
             anchor: windows.anchor.clone(),
             scales: scales.collect(),
         }
@@ -134,6 +137,7 @@ impl StoredWindows {
             scaling: self.scaling,
             season: self.season,
             features: features.collect(),
+            has_year: self.has_year,
             anchor: self.anchor,
             scales: scales.collect(),
         }

@@ -1,11 +1,12 @@
-//! A series' character, judged from the rows given: whether it repeats, and whether it wanders.
+//! Whether changes correlate with those a season before. This finds a season that drifts, and one
+//! of any length.
 
-use super::{Panel, Spacing};
+use crate::data::Panel;
 use crate::limits;
 use crate::statistics::{autocovariance, changes, deviation, mean, quantile, thin};
 
 /// The latest rows of a series that are examined; more would not change the answer.
-const RECENT_ROWS: usize = 20_000;
+pub(super) const RECENT_ROWS: usize = 20_000;
 
 /// The series of a panel that are examined, for the same reason.
 pub(crate) const SERIES_EXAMINED: usize = 20;
@@ -14,13 +15,13 @@ pub(crate) const SERIES_EXAMINED: usize = 20;
 const LONGEST_SEARCHED: usize = 400;
 
 /// A window must be able to hold a few seasons.
-const LONGEST_SEASON: usize = limits::WINDOW / 4;
+pub(super) const LONGEST_SEASON: usize = limits::WINDOW / 4;
 
 /// A weaker season is not worth a longer window, however sure.
 const LEAST_CORRELATION: f64 = 0.1;
 
 // Standard errors by which a correlation must exceed chance. The more lags are tried, the more.
-const DECLARED_EVIDENCE: f64 = 2.0;
+
 const CALENDAR_EVIDENCE: f64 = 3.5;
 const SEARCH_EVIDENCE: f64 = 5.0;
 
@@ -34,37 +35,15 @@ const CAPPED_AT: f64 = 0.9;
 /// an autocorrelation ρ above about 0.8.
 const WANDERING_RATIO: f64 = 0.6;
 
-/// What is known of the target's season, in rows. It is settled once for all models of a fit.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Seasons {
-    /// The user's `data.season`.
-    pub declared: Option<usize>,
-    /// The season with which changes in the training rows clearly repeat. A declared season is the
-    /// only one tried.
-    pub found: Option<usize>,
-}
-
-impl Seasons {
-    pub(crate) fn of(training: &Panel, declared: Option<usize>) -> Self {
-        let moves = Moves::of(training);
-        let found = match declared {
-            Some(lag) => (lag > 1 && moves.repeat(lag, DECLARED_EVIDENCE)).then_some(lag),
-            None if matches!(training.spacing, Spacing::Steps(_)) => moves.search(),
-            None => moves.calendar_season(training.spacing),
-        };
-        Self { declared, found }
-    }
-}
-
 /// The tamed changes of some of a panel's series.
-struct Moves {
+pub(super) struct Moves {
     by_series: Vec<Vec<f64>>,
     /// Of the longest.
     rows: usize,
 }
 
 impl Moves {
-    fn of(panel: &Panel) -> Self {
+    pub(super) fn of(panel: &Panel) -> Self {
         let examined = thin(&panel.series, SERIES_EXAMINED);
         let by_series: Vec<Vec<f64>> = examined
             .map(|series| tamed_changes(series.target()))
@@ -95,22 +74,22 @@ impl Moves {
         2 * lag < self.rows && lag <= LONGEST_SEASON
     }
 
-    fn repeat(&self, lag: usize, evidence: f64) -> bool {
-        self.have_room_for(lag) && self.correlation(lag) > self.least_correlation(evidence)
-    }
-
-    fn calendar_season(&self, spacing: Spacing) -> Option<usize> {
-        let lags = spacing
-            .cycles()
-            .into_iter()
-            .filter(|&lag| self.have_room_for(lag));
-        let lag = lags.max_by(|&a, &b| self.correlation(a).total_cmp(&self.correlation(b)))?;
+    pub(super) fn repeat(&self, lag: usize) -> bool {
         // Smooth series correlate at every short lag; a season stands out from half a season.
-        let stands_out = self.correlation(lag) > self.correlation(lag.div_ceil(2));
-        (stands_out && self.repeat(lag, CALENDAR_EVIDENCE)).then_some(lag)
+        let least = self
+            .least_correlation(CALENDAR_EVIDENCE)
+            .max(self.correlation(lag.div_ceil(2)));
+        self.have_room_for(lag) && self.correlation(lag) > least
     }
 
-    fn search(&self) -> Option<usize> {
+    /// Whether `lag` tells clearly more than the `shorter` season within it, as a week does where
+    /// only the shape of its days differs.
+    pub(super) fn repeat_beyond(&self, lag: usize, shorter: usize) -> bool {
+        let gain = self.correlation(lag) - self.correlation(shorter);
+        self.have_room_for(lag) && gain > self.least_correlation(CALENDAR_EVIDENCE)
+    }
+
+    pub(super) fn search(&self) -> Option<usize> {
         let longest = LONGEST_SEARCHED.min(self.rows / 3);
         let profile: Vec<f64> = (0..=longest + 1).map(|lag| self.correlation(lag)).collect();
         let least = self.least_correlation(SEARCH_EVIDENCE);

@@ -1,0 +1,104 @@
+//! One series on its way from a table to a panel.
+
+use super::{fill, spikes};
+use crate::data::{Column, Role, Series, Time};
+use crate::words::{count, list};
+
+/// Examples that a warning gives.
+const MOST_NAMED: usize = 3;
+
+pub(crate) struct Rows {
+    pub name: String,
+    pub times: Vec<Time>,
+    /// The target first. NaN where missing.
+    pub columns: Vec<Vec<f64>>,
+}
+
+/// What was done to the target, over all series.
+#[derive(Default)]
+pub(crate) struct Cleaning {
+    /// Periods that had no value, and now have a place.
+    pub absent: Tally,
+    /// Rows that are no period of the calendar, or a second row for one.
+    pub left_out: Tally,
+    pub spikes: Tally,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub count: usize,
+    examples: Vec<String>,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, series: &str, time: Time) {
+        self.count += 1;
+        if self.examples.len() <= MOST_NAMED {
+            self.examples.push(if series.is_empty() {
+                time.to_string()
+            } else {
+                format!("{time} in {series}")
+            });
+        }
+    }
+
+    pub(super) fn join(&mut self, other: Self) {
+        self.count += other.count;
+        self.examples.extend(other.examples);
+        self.examples.truncate(MOST_NAMED + 1);
+    }
+
+    /// "5 periods (a, b, c and 2 more)", unless there are none.
+    pub(crate) fn describe(&self, noun: &str) -> Option<String> {
+        let unnamed = std::iter::repeat_n("", self.count.saturating_sub(self.examples.len()));
+        let examples = list(
+            self.examples.iter().map(String::as_str).chain(unnamed),
+            MOST_NAMED,
+        );
+        (self.count > 0).then(|| format!("{} ({examples})", count(self.count, noun)))
+    }
+}
+
+impl Cleaning {
+    pub(crate) fn join(&mut self, other: Self) {
+        self.absent.join(other.absent);
+        self.left_out.join(other.left_out);
+        self.spikes.join(other.spikes);
+    }
+}
+
+impl Rows {
+    /// Fills each gap and, unless the series `is_price`, tames each spike. `cycles` are the lengths
+    /// of the seasons that it may have.
+    pub(crate) fn into_series(
+        mut self,
+        columns: &[Column],
+        cycles: &[usize],
+        is_price: bool,
+        cleaning: &mut Cleaning,
+    ) -> Series {
+        let written = self.columns[0].clone();
+        for (index, (values, column)) in self.columns.iter_mut().zip(columns).enumerate() {
+            let is_measured = !is_price && column.role != Role::Calendar;
+            let spikes = if is_measured {
+                spikes::find(values, cycles)
+            } else {
+                Vec::new()
+            };
+            for &row in &spikes {
+                values[row] = f64::NAN;
+                if index == 0 {
+                    cleaning.spikes.add(&self.name, self.times[row]);
+                }
+            }
+            fill::fill(values, if index == 0 { cycles } else { &[] });
+        }
+        let is_changed = written != self.columns[0];
+        Series::new(
+            &self.name,
+            self.times,
+            self.columns,
+            is_changed.then_some(written),
+        )
+    }
+}

@@ -1,0 +1,112 @@
+//! A table's cells: text as a file spelt it, or columns that came with their types.
+
+use std::borrow::Cow;
+
+use super::Kind;
+use super::grid::Grid;
+use super::layout::usual_kind;
+use crate::data::Time;
+use crate::statistics::thin;
+
+/// Enough distinct cells to tell what a column of text holds.
+const SAMPLED_WORDS: usize = 100;
+
+pub(super) enum Cells {
+    Text(Grid),
+    Typed {
+        columns: Vec<Typed>,
+        /// Each row's line in its file; `None` where rows are counted, after a line of names.
+        lines: Option<Vec<u32>>,
+    },
+}
+
+pub(super) enum Typed {
+    /// NaN where missing.
+    Reals(Vec<f64>),
+    Wholes(Vec<Option<i64>>),
+    Times(Vec<Option<Time>>),
+    /// Each row has the word at its code.
+    Words {
+        words: Vec<String>,
+        codes: Vec<u32>,
+    },
+    /// Of a type that holds nothing to forecast, such as a list.
+    Unread,
+}
+
+/// A table whose columns are named and typed.
+pub(super) struct TypedTable {
+    pub labels: Vec<String>,
+    pub columns: Vec<Typed>,
+    pub rows: usize,
+    pub lines: Option<Vec<u32>>,
+}
+
+impl Typed {
+    pub(super) fn words<'a>(cells: impl Iterator<Item = Cow<'a, str>>) -> Self {
+        let mut words = indexmap::IndexSet::new();
+        let codes = cells.map(|cell| words.insert_full(cell).0 as u32).collect();
+        Self::Words {
+            words: words.iter().map(|word| word.trim().to_owned()).collect(),
+            codes,
+        }
+    }
+
+    /// Only text is sniffed.
+    pub(super) fn kind(&self) -> Kind {
+        match self {
+            Self::Reals(_) | Self::Wholes(_) => Kind::Number,
+            Self::Times(_) => Kind::Date,
+            Self::Words { words, .. } => usual_kind(thin(words, SAMPLED_WORDS).map(String::as_str)),
+            Self::Unread => Kind::Text,
+        }
+    }
+
+    fn text(&self, row: usize) -> Cow<'_, str> {
+        let written = match self {
+            Self::Words { words, codes } => return words[codes[row] as usize].as_str().into(),
+            Self::Reals(values) => Some(values[row])
+                .filter(|value| !value.is_nan())
+                .map(|value| value.to_string()),
+            Self::Wholes(values) => values[row].map(|value| value.to_string()),
+            Self::Times(times) => times[row].map(String::from),
+            Self::Unread => None,
+        };
+        written.unwrap_or_default().into()
+    }
+}
+
+impl Cells {
+    #[inline]
+    pub(super) fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
+        match self {
+            Self::Text(grid) => grid.cell(row, column).into(),
+            Self::Typed { columns, .. } => columns[column].text(row),
+        }
+    }
+
+    pub(super) fn line(&self, row: usize) -> usize {
+        match self {
+            Self::Text(grid) => grid.line(row),
+            Self::Typed {
+                lines: Some(lines), ..
+            } => lines[row] as usize,
+            Self::Typed { lines: None, .. } => row + 2,
+        }
+    }
+
+    pub(super) fn typed(&self, column: usize) -> Option<&Typed> {
+        match self {
+            Self::Text(_) => None,
+            Self::Typed { columns, .. } => Some(&columns[column]),
+        }
+    }
+
+    /// `None` for files whose numbers are typed, not written out.
+    pub(super) fn delimiter(&self) -> Option<u8> {
+        match self {
+            Self::Text(grid) => grid.delimiter,
+            Self::Typed { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Parquet files and data frames, whose columns are taken as they are typed.
+
+use std::borrow::Cow;
+use std::io::Cursor;
+
+use anyhow::{Context, Result, ensure};
+use chrono::{DateTime, FixedOffset, NaiveTime, Offset, TimeZone as _};
+use polars::prelude::*;
+use rayon::prelude::*;
+
+use super::cells::{Typed, TypedTable};
+use crate::data::{DAY, Time};
+use crate::limits;
+
+/// A value as polars reads it, as we keep it, and as the table sorts it.
+const FLOATS_A_CELL: usize = 8;
+
+/// The columns that can hold dates, numbers or names. The others are not decoded.
+pub(super) fn read_parquet(bytes: Vec<u8>) -> Result<DataFrame> {
+    let mut reader = ParquetReader::new(Cursor::new(bytes));
+    let schema = reader.schema()?;
+    let fields = schema.iter_values().enumerate();
+    let readable: Vec<usize> = fields
+        .filter(|(_, field)| is_readable(field.dtype()))
+        .map(|(at, _)| at)
+        .collect();
+    ensure!(
+        !readable.is_empty(),
+        "it has no column of dates, numbers or text"
+    );
+    let cells = reader.num_rows()?.saturating_mul(readable.len());
+    limits::ensure_memory(cells.saturating_mul(FLOATS_A_CELL), "use a smaller file")?;
+    Ok(reader.with_projection(Some(readable)).finish()?)
+}
+
+fn is_readable(kind: &ArrowDataType) -> bool {
+    use ArrowDataType::*;
+    match kind {
+        Dictionary(_, values, _) => is_readable(values),
+        Boolean | Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64 => true,
+        Float32 | Float64 | Decimal(..) | Utf8 | LargeUtf8 | Utf8View => true,
+        Timestamp(..) | Date32 | Date64 | Time32(_) | Time64(_) => true,
+        _ => false,
+    }
+}
+
+pub(super) fn table(frame: &DataFrame) -> Result<TypedTable> {
+    ensure!(
+        frame.width() <= limits::COLUMNS,
+        "it has {} columns, past the limit of {}",
+        frame.width(),
+        limits::COLUMNS
+    );
+    let typed = |column: &Column| {
+        typed(column.as_materialized_series())
+            .with_context(|| format!("column `{}`", column.name()))
+    };
+    Ok(TypedTable {
+        labels: labels(
+            &frame
+                .columns()
+                .iter()
+                .map(|column| column.name().as_str())
+                .collect::<Vec<_>>(),
+        ),
+        columns: frame
+            .columns()
+            .par_iter()
+            .map(typed)
+            .collect::<Result<_>>()?,
+        rows: frame.height(),
+        lines: None,
+    })
+}
+
+/// pandas writes a name of several levels as `('Close', 'AAPL')`. The first is enough if it is unique.
+fn labels(names: &[&str]) -> Vec<String> {
+    let levels = |name: &&str| -> Vec<String> {
+        match name
+            .strip_prefix("('")
+            .and_then(|rest| rest.strip_suffix("')"))
+        {
+            Some(inner) => inner.split("', '").map(str::to_owned).collect(),
+            None => vec![(*name).to_owned()],
+        }
+    };
+    let levels: Vec<Vec<String>> = names.iter().map(levels).collect();
+    let label = |own: &Vec<String>| match levels
+        .iter()
+        .filter(|other| own.len() > 1 && other[0] == own[0])
+        .count()
+    {
+        0 | 1 => own[0].clone(),
+        _ => own.join(" "),
+    };
+    levels.iter().map(label).collect()
+}
+
+fn typed(series: &Series) -> Result<Typed> {
+    let wholes = || {
+        anyhow::Ok(options(
+            series.to_physical_repr().cast(&DataType::Int64)?.i64()?,
+        ))
+    };
+    Ok(match series.dtype() {
+        DataType::Float32 | DataType::Float64 | DataType::Decimal(..) => {
+            let values = options(series.cast(&DataType::Float64)?.f64()?).into_iter();
+            Typed::Reals(
+                values
+                    .map(|value| {
+                        value
+                            .filter(|value| value.abs() < 1e100)
+                            .unwrap_or(f64::NAN)
+                    })
+                    .collect(),
+            )
+        }
+        DataType::Date => times(wholes()?, |days| days.checked_mul(DAY), None)?,
+        DataType::Datetime(unit, zone) => {
+            let micros = |stored: i64| match unit {
+                TimeUnit::Milliseconds => stored.checked_mul(1_000),
+                TimeUnit::Microseconds => Some(stored),
+                TimeUnit::Nanoseconds => Some(stored.div_euclid(1_000)),
+            };
+            times(wholes()?, micros, zone.as_ref().map(|zone| zone.as_str()))?
+        }
+        DataType::Time => {
+            let clock = |nanos: i64| NaiveTime::MIN + chrono::TimeDelta::nanoseconds(nanos);
+            Typed::words(
+                wholes()?
+                    .into_iter()
+                    .map(|nanos| nanos.map_or("".into(), |nanos| clock(nanos).to_string().into())),
+            )
+        }
+        kind if kind.is_integer() || kind.is_bool() => Typed::Wholes(wholes()?),
+        DataType::String | DataType::Categorical(..) | DataType::Enum(..) => Typed::words(
+            series
+                .cast(&DataType::String)?
+                .str()?
+                .iter()
+                .map(|cell| Cow::from(cell.unwrap_or(""))),
+        ),
+        _ => Typed::Unread,
+    })
+}
+
+fn options<T: PolarsNumericType>(values: &ChunkedArray<T>) -> Vec<Option<T::Native>> {
+    values
+        .downcast_iter()
+        .flat_map(|chunk| chunk.iter().map(|value| value.copied()))
+        .collect()
+}
+
+enum Zone {
+    Named(chrono_tz::Tz),
+    Fixed(FixedOffset),
+}
+
+/// `micros` turns a stored number into microseconds since 1970, in UTC if there is a `zone`.
+fn times(
+    stored: Vec<Option<i64>>,
+    micros: impl Fn(i64) -> Option<i64>,
+    zone: Option<&str>,
+) -> Result<Typed> {
+    let parse = |name: &str| {
+        let zone = name
+            .parse()
+            .map(Zone::Named)
+            .ok()
+            .or_else(|| name.parse().map(Zone::Fixed).ok());
+        zone.with_context(|| format!("its time zone `{name}` is unknown"))
+    };
+    let zone = zone.map(parse).transpose()?;
+    let time = |stored: i64| {
+        let utc = DateTime::from_timestamp_micros(micros(stored)?)?.naive_utc();
+        let offset = match &zone {
+            None => return Some(Time::clock(utc, None)),
+            Some(Zone::Named(zone)) => zone.offset_from_utc_datetime(&utc).fix(),
+            Some(Zone::Fixed(offset)) => *offset,
+        };
+        Some(Time::clock(
+            utc.checked_add_offset(offset)?,
+            Some(offset.local_minus_utc()),
+        ))
+    };
+    Ok(Typed::Times(
+        stored.into_iter().map(|stored| time(stored?)).collect(),
+    ))
+}

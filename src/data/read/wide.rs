@@ -1,0 +1,289 @@
+//! Tables with a column a period, turned into a row a period.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, bail};
+use chrono::{NaiveDate, NaiveTime};
+
+use super::cells::{Typed, TypedTable};
+use super::date_parts::{YEAR_NAMES, month_number, quarter_start};
+use super::dates::{is_clock, is_date, parse_clock};
+use super::layout::LEAST_PERIODS;
+use super::{Kind, ReadOptions, Sheet};
+use crate::data::Time;
+use crate::data::roles::names_series;
+use crate::limits;
+use crate::words::list;
+
+/// The name of the values that had a column a period, or a column a target.
+pub(crate) const VALUE: &str = "value";
+
+/// Fewer columns such as `x1` to `x5` are features, not steps.
+const LEAST_STEPS: usize = 12;
+
+/// A value with its time, its line and its series, twice over.
+const FLOATS_A_CELL: usize = 24;
+
+/// The columns that stand for periods.
+struct Periods {
+    columns: Vec<usize>,
+    headings: Headings,
+}
+
+/// Some columns, and what each one's label says.
+struct Headed<T> {
+    columns: Vec<usize>,
+    headings: Vec<T>,
+}
+
+enum Headings {
+    /// Each column is one time, and a row is a series.
+    Times(Vec<Time>),
+    /// Each column is the month with this number, of the year in the row's column.
+    Months { year: usize, months: Vec<u32> },
+    /// Each column is a time of day, on the row's date.
+    Clocks { date: usize, clocks: Vec<NaiveTime> },
+}
+
+impl Sheet {
+    /// The same table with a row a period and a column [`VALUE`], if it has a column a period.
+    /// A table in which one of `targets` names a column stays as it is.
+    pub(crate) fn lengthened(self, targets: &[String], options: &ReadOptions) -> Result<Self> {
+        if !self.has_header || targets.iter().any(|target| self.find(target).is_some()) {
+            return Ok(self);
+        }
+        match self.periods(options)? {
+            Some(periods) => self.melt(&periods, options),
+            None => Ok(self),
+        }
+    }
+
+    fn periods(&self, options: &ReadOptions) -> Result<Option<Periods>> {
+        let dated = self.headed(LEAST_PERIODS, |label| {
+            is_date(label).then(|| label.to_owned())
+        });
+        if let Some(Headed {
+            columns,
+            headings: labels,
+        }) = dated
+        {
+            let table = TypedTable {
+                rows: labels.len(),
+                columns: vec![Typed::words(labels.into_iter().map(Cow::from))],
+                labels: vec!["the header".to_owned()],
+                lines: None,
+            };
+            let times = Self::of_typed(self.name.clone(), table).times(0, options)?;
+            return Ok(Some(Periods {
+                columns,
+                headings: Headings::Times(times),
+            }));
+        }
+        if let Some(Headed {
+            columns,
+            headings: times,
+        }) = self.headed(LEAST_PERIODS, year_heading)
+        {
+            return Ok(Some(Periods {
+                columns,
+                headings: Headings::Times(times),
+            }));
+        }
+        let Some(date) = self.named_date_column().or_else(|| self.bare_year_column()) else {
+            return Ok(self.step_headings());
+        };
+        let quarters = |label: &str| quarter_start(label).filter(|_| label.starts_with(['Q', 'q']));
+        if self.holds_years(date)
+            && let Some(Headed {
+                columns,
+                headings: months,
+            }) = self
+                .headed(12, month_number)
+                .or_else(|| self.headed(4, quarters))
+        {
+            return Ok(Some(Periods {
+                columns,
+                headings: Headings::Months { year: date, months },
+            }));
+        }
+        let clocks = self.headed(LEAST_STEPS, |label| {
+            is_clock(label)
+                .then(|| parse_clock(label))?
+                .map(|clock| clock.time)
+        });
+        Ok(clocks.map(
+            |Headed {
+                 columns,
+                 headings: clocks,
+             }| Periods {
+                columns,
+                headings: Headings::Clocks { date, clocks },
+            },
+        ))
+    }
+
+    /// The columns of numbers whose labels `read` takes, and what it makes of them, if there are `least`.
+    fn headed<T>(&self, least: usize, read: impl Fn(&str) -> Option<T>) -> Option<Headed<T>> {
+        let headed = self
+            .of_kind(Kind::Number)
+            .filter_map(|column| Some((column, read(&self.labels[column])?)));
+        let (columns, headings): (Vec<_>, Vec<_>) = headed.unzip();
+        (columns.len() >= least).then_some(Headed { columns, headings })
+    }
+
+    fn holds_years(&self, column: usize) -> bool {
+        self.sample(column, 20)
+            .iter()
+            .filter(|cell| year_heading(cell).is_none())
+            .count()
+            <= 1
+    }
+
+    fn bare_year_column(&self) -> Option<usize> {
+        self.find_any(&YEAR_NAMES)
+            .or(Some(0)
+                .filter(|&first| self.kinds[first] == Kind::Number && self.holds_years(first)))
+    }
+
+    /// Columns such as `d_1`, `d_2` and so on, beside a column of names.
+    fn step_headings(&self) -> Option<Periods> {
+        let last = &self.labels[self.of_kind(Kind::Number).last()?];
+        let prefix = last.trim_end_matches(|c: char| c.is_ascii_digit());
+        let Headed {
+            columns,
+            headings: numbers,
+        } = self.headed(LEAST_STEPS, |label| {
+            label.strip_prefix(prefix)?.parse::<i64>().ok()
+        })?;
+        let has_names = (0..columns[0])
+            .any(|column| self.kinds[column] == Kind::Text || names_series(&self.labels[column]));
+        let counts_up = numbers
+            .windows(2)
+            .all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+        let times = (1..=numbers.len() as i64).map(Time::step).collect();
+        (has_names && counts_up).then_some(Periods {
+            columns,
+            headings: Headings::Times(times),
+        })
+    }
+
+    fn melt(self, periods: &Periods, options: &ReadOptions) -> Result<Self> {
+        limits::ensure_memory(
+            self.len() * periods.columns.len() * FLOATS_A_CELL,
+            "use a smaller file",
+        )?;
+        let read = self.lenient_numbers(&periods.columns)?;
+        let strays = read
+            .iter()
+            .zip(&periods.columns)
+            .filter_map(|(own, &column)| Some((own.stray.as_ref()?, column)));
+        // A header that is repeated among the rows holds no number at all.
+        let is_data =
+            |line: usize| (0..self.len()).any(|row| self.line(row) == line && self.has_number(row));
+        if let Some((stray, column)) = strays
+            .min_by_key(|(stray, _)| stray.line)
+            .filter(|(stray, _)| is_data(stray.line))
+        {
+            bail!(stray.message(&self.name, &self.labels[column]));
+        }
+        let days = match periods.headings {
+            Headings::Clocks { date, .. } => self.times(date, options)?,
+            _ => Vec::new(),
+        };
+        let time = |row: usize, at: usize| match &periods.headings {
+            Headings::Times(times) => Some(times[at]),
+            Headings::Months { year, months } => {
+                NaiveDate::from_ymd_opt(self.text(row, *year).parse().ok()?, months[at], 1)
+                    .map(Time::date)
+            }
+            Headings::Clocks { clocks, .. } => Some(Time::clock(
+                days[row].local().date().and_time(clocks[at]),
+                None,
+            )),
+        };
+        let mut rows = Vec::new();
+        let mut times = Vec::new();
+        let mut values = Vec::new();
+        for row in 0..self.len() {
+            for (at, own) in read
+                .iter()
+                .enumerate()
+                .filter(|(_, own)| own.values[row].is_finite())
+            {
+                rows.push(row);
+                times.push(time(row, at));
+                values.push(own.values[row]);
+            }
+        }
+        let ids = self.naming_columns(periods, options)?;
+        let of_column = |&column: &usize| {
+            let groups = self.groups(&[column]);
+            Typed::Words {
+                codes: rows.iter().map(|&row| groups.of_rows[row]).collect(),
+                words: groups.names,
+            }
+        };
+        let table = TypedTable {
+            labels: ids
+                .iter()
+                .map(|&column| self.labels[column].clone())
+                .chain(["date", VALUE].map(String::from))
+                .collect(),
+            columns: ids
+                .iter()
+                .map(of_column)
+                .chain([Typed::Times(times), Typed::Reals(values)])
+                .collect(),
+            lines: Some(rows.iter().map(|&row| self.line(row) as u32).collect()),
+            rows: rows.len(),
+        };
+        let mut long = Self::of_typed(self.name.clone(), table);
+        long.kinds[..ids.len()].fill(Kind::Text);
+        let ends = [
+            periods.columns[0],
+            periods.columns[periods.columns.len() - 1],
+        ]
+        .map(|column| format!("`{}`", self.labels[column]));
+        long.notes = self.notes;
+        long.notes.push(format!(
+            "{}: took its {} columns between {} as periods of `{VALUE}`",
+            self.name,
+            periods.columns.len(),
+            list(ends, 2)
+        ));
+        Ok(Self {
+            worksheet: self.worksheet,
+            ..long
+        })
+    }
+
+    /// The columns that may say whose values a row holds.
+    fn naming_columns(&self, periods: &Periods, options: &ReadOptions) -> Result<Vec<usize>> {
+        if let Some(names) = &options.series {
+            return names.iter().map(|name| self.column(name)).collect();
+        }
+        let time = match periods.headings {
+            Headings::Times(_) => None,
+            Headings::Months { year: column, .. } | Headings::Clocks { date: column, .. } => {
+                Some(column)
+            }
+        };
+        let may_name = |&column: &usize| {
+            Some(column) != time
+                && (self.kinds[column] == Kind::Text || self.holds_whole_numbers(column))
+        };
+        Ok((0..periods.columns[0]).filter(may_name).collect())
+    }
+}
+
+/// `1980`, or as statistics offices and R write it: `1980 [YR1980]`, `X1980`, `1980年`.
+fn year_heading(label: &str) -> Option<Time> {
+    let label = label.trim_start_matches(['X', 'F', 'Y']);
+    let (digits, rest) = label.split_at_checked(4)?;
+    let year = digits
+        .parse()
+        .ok()
+        .filter(|year| (1500..2200).contains(year))?;
+    (rest.is_empty() || rest.starts_with([' ', '年']))
+        .then(|| NaiveDate::from_ymd_opt(year, 1, 1).map(Time::date))?
+}

@@ -1,0 +1,239 @@
+//! Makes a table of a file: decides its layout, reads its values, and puts its rows in order.
+
+use anyhow::{Result, ensure};
+
+use super::columns::{ColumnUse, Stretch};
+use super::gather::{COUNT, GATHER_HELP};
+use super::repeats::drop_repeats;
+use super::{Aggregate, Gathering, Numbers, Table, Usage, codes, ids};
+use crate::data::read::{Groups, Timeline, Values};
+use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time};
+use crate::words::list;
+
+impl Table {
+    /// `targets` are the columns that the user named, which are therefore no ids and no periods.
+    pub(crate) fn read(
+        source: &Source,
+        options: &ReadOptions,
+        targets: &[String],
+        gathering: Option<Gathering>,
+    ) -> Result<Self> {
+        let parts = targets
+            .iter()
+            .flat_map(|name| name.split(','))
+            .map(str::to_owned);
+        let targets = &Vec::from_iter(targets.iter().cloned().chain(parts));
+        let mut sheet = Sheet::open(source, options)?.lengthened(targets, options)?;
+        let mut timeline = sheet.timeline(options)?;
+        ensure!(sheet.len() > 0, "{} has no dated rows", sheet.name);
+        let mut warnings = timeline_warnings(&sheet, &timeline);
+        drop_remarks(&mut sheet, &mut timeline.times, &mut warnings);
+        timeline.set_clock(options.timezone);
+        let ids = ids::choose(&mut sheet, &timeline, options, targets, gathering.is_some())?;
+
+        let is_value = |at: &usize| !ids.contains(at) && !timeline.columns.contains(at);
+        let numeric: Vec<usize> = sheet.of_kind(Kind::Number).filter(is_value).collect();
+        let counts_rows =
+            gathering.is_some_and(|gathering| gathering.aggregate == Some(Aggregate::Count));
+        ensure!(
+            counts_rows || !numeric.is_empty(),
+            "{} has no column of numbers beside its dates\nhelp: {GATHER_HELP}",
+            sheet.name
+        );
+        let usage = |at: usize| match numeric.binary_search(&at) {
+            Ok(index) => Usage::Numbers(index),
+            Err(_) if timeline.columns.contains(&at) => Usage::Date,
+            Err(_) if ids.contains(&at) => Usage::Series,
+            Err(_) => Usage::Unused,
+        };
+        let uses = sheet
+            .labels
+            .iter()
+            .enumerate()
+            .map(|(at, label)| ColumnUse {
+                label: label.clone(),
+                usage: usage(at),
+            });
+        let mut table = Self {
+            name: sheet.name.clone(),
+            worksheet: sheet.worksheet.clone(),
+            uses: uses.collect(),
+            columns: read_columns(&sheet, &numeric)?,
+            date_format: timeline.format,
+            times: timeline.times,
+            series: Vec::new(),
+            empty_rows: 0,
+            repeated_rows: 0,
+            notes: std::mem::take(&mut sheet.notes),
+            warnings,
+        };
+        if counts_rows && !table.has(COUNT) {
+            table
+                .columns
+                .push(Numbers::plain(COUNT, vec![1.0; sheet.len()]));
+        }
+        table.order_rows(&sheet, &sheet.groups(&ids), options, gathering.is_some())?;
+        if timeline.columns.is_empty() {
+            table.times = table
+                .series
+                .iter()
+                .flat_map(|own| (1..=own.rows.len() as i64).map(Time::step))
+                .collect();
+        }
+        codes::blank_all(&mut table);
+        match gathering {
+            Some(gathering) => gathering.apply(table),
+            None => Ok(table),
+        }
+    }
+
+    /// Sorts the rows that have a value by series and time.
+    fn order_rows(
+        &mut self,
+        sheet: &Sheet,
+        groups: &Groups,
+        options: &ReadOptions,
+        may_repeat: bool,
+    ) -> Result<()> {
+        let has_value = |&row: &usize| {
+            self.columns
+                .iter()
+                .any(|numbers| !numbers.is_index && numbers.values[row].is_finite())
+        };
+        let mut rows: Vec<usize> = (0..sheet.len()).filter(has_value).collect();
+        self.empty_rows = sheet.len() - rows.len();
+        // Rows of one time stay in the order in which they happened.
+        if self.times.first() > self.times.last() {
+            rows.reverse();
+        }
+        rows.sort_by_key(|&row| (groups.of_rows[row], self.times[row]));
+        if !may_repeat {
+            drop_repeats(self, sheet, groups, &mut rows, options.timezone)?;
+        }
+        let mut start = 0;
+        for own in rows.chunk_by(|&a, &b| groups.of_rows[a] == groups.of_rows[b]) {
+            let name = groups.names[groups.of_rows[own[0]] as usize].clone();
+            self.series.push(Stretch {
+                name,
+                rows: start..start + own.len(),
+            });
+            start += own.len();
+        }
+        self.select(&rows);
+        Ok(())
+    }
+}
+
+impl Numbers {
+    fn plain(label: &str, values: Vec<f64>) -> Self {
+        Self {
+            column: Column::new(label, Role::Other),
+            values,
+            stray: None,
+            is_index: false,
+            remarks: Vec::new(),
+        }
+    }
+}
+
+fn timeline_warnings(sheet: &Sheet, timeline: &Timeline) -> Vec<String> {
+    let name = &sheet.name;
+    let mut warnings = Vec::new();
+    if !timeline.undated_lines.is_empty() {
+        warnings.push(format!(
+            "{name}: left out line {}, which has no date",
+            list(&timeline.undated_lines, 5)
+        ));
+    }
+    if timeline.columns.is_empty() {
+        warnings.push(format!(
+            "{name} has no date column, so its rows are taken to run from oldest to newest"
+        ));
+    }
+    warnings
+}
+
+fn read_columns(sheet: &Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
+    let labels: Vec<&str> = numeric
+        .iter()
+        .map(|&at| sheet.labels[at].as_str())
+        .collect();
+    let roles = Role::assign(&labels);
+    let column = |(index, read): (usize, Values)| {
+        let label = labels[index];
+        let bounds = read.has_bounds.then(|| {
+            format!(
+                "{}: `{label}` has values such as `<1`, each taken as half its bound",
+                sheet.name
+            )
+        });
+        Numbers {
+            column: Column::new(label, roles[index]),
+            values: read.values,
+            stray: read.stray,
+            is_index: sheet.is_index(numeric[index]) && numeric.len() > 1,
+            remarks: Vec::from_iter(bounds),
+        }
+    };
+    let mut columns: Vec<Numbers> = sheet
+        .lenient_numbers(numeric)?
+        .into_iter()
+        .enumerate()
+        .map(column)
+        .collect();
+    if !sheet.has_header {
+        name_bare_prices(&mut columns);
+    }
+    Ok(columns)
+}
+
+/// Drops rows such as `2020-02-13, 2.055 Dividend` that only annotate a neighbour of their date.
+fn drop_remarks(sheet: &mut Sheet, times: &mut Vec<Time>, warnings: &mut Vec<String>) {
+    let numeric: Vec<usize> = sheet.of_kind(Kind::Number).collect();
+    let is_remark = |row: usize| {
+        let mut neighbours = [row.wrapping_sub(1), row + 1].into_iter();
+        neighbours.any(|other| times.get(other) == Some(&times[row]))
+            && numeric.len() > 1
+            && !sheet.has_number(row)
+            && numeric
+                .iter()
+                .filter(|&&at| !sheet.text(row, at).is_empty())
+                .count()
+                == 1
+    };
+    let keep: Vec<bool> = (0..sheet.len()).map(|row| !is_remark(row)).collect();
+    if keep.contains(&false) {
+        let lines = (0..sheet.len())
+            .filter(|&row| !keep[row])
+            .map(|row| sheet.line(row));
+        warnings.push(format!(
+            "{}: left out the remarks on line {}, which hold text and no numbers",
+            sheet.name,
+            list(lines, 5)
+        ));
+        sheet.retain(&keep);
+        *times = times
+            .iter()
+            .zip(keep)
+            .filter(|(_, keep)| *keep)
+            .map(|(time, _)| *time)
+            .collect();
+    }
+}
+
+/// Four unnamed columns, of which the second and third bound the others, are prices.
+fn name_bare_prices(columns: &mut [Numbers]) {
+    let [open, high, low, close, ..] = &*columns else {
+        return;
+    };
+    let bounded = |row: usize| {
+        [open, close]
+            .iter()
+            .all(|inner| (low.values[row]..=high.values[row]).contains(&inner.values[row]))
+    };
+    if (0..open.values.len()).all(bounded) {
+        for (numbers, role) in columns.iter_mut().zip(Role::PRICES) {
+            numbers.column = Column::new(&numbers.column.label, role);
+        }
+    }
+}

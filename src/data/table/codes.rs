@@ -1,0 +1,92 @@
+//! Numbers such as -999 that stand for a missing value.
+
+use rayon::prelude::*;
+
+use super::Table;
+use crate::words::{count, list};
+
+/// A column may have a code or two at each end.
+const MOST_CODES: usize = 4;
+
+/// A value that comes this often is no accident.
+const LEAST_REPEATS: usize = 3;
+
+/// Turns the codes into missing values, and notes that on each column.
+pub(super) fn blank_all(table: &mut Table) {
+    let Table {
+        columns,
+        name,
+        times,
+        ..
+    } = table;
+    columns.par_iter_mut().filter(|numbers| !numbers.is_index).for_each(|numbers| {
+        for _ in 0..MOST_CODES {
+            let Some(code) = find(&numbers.values) else { break };
+            let rows: Vec<usize> = (0..times.len()).filter(|&row| numbers.values[row] == code).collect();
+            for &row in &rows {
+                numbers.values[row] = f64::NAN;
+            }
+            numbers.remarks.push(format!(
+                "{name}: `{}` is {code} on {} ({}), far from its other values; that is taken as a code for missing",
+                numbers.column.label,
+                count(rows.len(), "row"),
+                list(rows.iter().map(|&row| times[row]), 3)
+            ));
+        }
+    });
+}
+
+/// The least and the greatest of some values.
+#[derive(Clone, Copy)]
+struct Extent {
+    least: f64,
+    greatest: f64,
+}
+
+impl Extent {
+    fn of(values: impl Iterator<Item = f64>) -> Self {
+        let none = Self {
+            least: f64::INFINITY,
+            greatest: f64::NEG_INFINITY,
+        };
+        values.fold(none, |extent, value| Self {
+            least: extent.least.min(value),
+            greatest: extent.greatest.max(value),
+        })
+    }
+}
+
+fn find(values: &[f64]) -> Option<f64> {
+    let all = Extent::of(values.iter().copied());
+    let suspects = [all.least, all.greatest]
+        .map(|value| (is_sentinel(value) || is_round_negative(value)).then_some(value));
+    suspects.into_iter().flatten().find(|&code| {
+        // Other codes must not hide this one.
+        let others = values
+            .iter()
+            .copied()
+            .filter(|&value| value != code && !(is_sentinel(value) && value.abs() >= 999.0));
+        let rest = Extent::of(others);
+        let repeats = values.iter().filter(|&&value| value == code).count() >= LEAST_REPEATS;
+        let distance = (rest.least - code).max(code - rest.greatest);
+        let is_far = distance > rest.greatest - rest.least && rest.least < rest.greatest;
+        let is_impossible = code < 0.0 && rest.least >= 0.0 && rest.least.is_finite();
+        if is_sentinel(code) {
+            is_far || (is_impossible && (repeats || code <= -999.0))
+        } else {
+            (is_far && (repeats || is_impossible)) || (is_impossible && repeats)
+        }
+    })
+}
+
+/// All nines, as in -99.9 and 9999; the ends of a 16-bit integer; or a fill value such as 1e20.
+fn is_sentinel(value: f64) -> bool {
+    let digits = value.abs().to_string().replace('.', "");
+    let is_nines = (value <= -99.0 || value >= 99.9) && digits.bytes().all(|digit| digit == b'9');
+    value.is_finite()
+        && (is_nines || [32_767.0, 32_768.0].contains(&value.abs()) || value.abs() >= 1e20)
+}
+
+fn is_round_negative(value: f64) -> bool {
+    value < 0.0 && value % 100.0 == 0.0
+}

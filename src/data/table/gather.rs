@@ -1,0 +1,256 @@
+//! Gathers rows, such as order lines or events, into periods.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail, ensure};
+use chrono::{Datelike, NaiveDate};
+
+use super::Table;
+use super::columns::Stretch;
+use crate::data::{DAY, Role, Spacing, Time};
+use crate::limits;
+use crate::statistics::{mean, quantile};
+use crate::words::count;
+
+/// The column that counting rows adds.
+pub(super) const COUNT: &str = "count";
+
+pub(crate) const GATHER_HELP: &str = "if its rows are orders or events, gather them into periods, as with \
+    --every 1d --aggregate sum (`data.every` and `data.aggregate`)";
+
+/// 1 January 1970 was a Thursday, and weeks start on Monday.
+const FIRST_MONDAY: i64 = 4 * DAY;
+
+/// The first or last period is only partly there if fewer of the others than this leave as much
+/// of their own start or end without rows.
+const RARE_SHARE: f64 = 0.02;
+
+/// Fewer periods do not show what a whole one looks like.
+const LEAST_PERIODS: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Aggregate {
+    Sum,
+    Mean,
+    Last,
+    Count,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gathering {
+    /// `None` gathers only the rows of one time.
+    pub every: Option<Spacing>,
+    pub aggregate: Option<Aggregate>,
+}
+
+/// The rows of one series in one period.
+struct Bin {
+    period: i64,
+    rows: Range<usize>,
+}
+
+impl Aggregate {
+    pub(crate) const NAMED: [(&str, Self); 4] = [
+        ("sum", Self::Sum),
+        ("mean", Self::Mean),
+        ("last", Self::Last),
+        ("count", Self::Count),
+    ];
+
+    /// Whether an empty period is 0, and a part of a period is less than the whole.
+    fn adds_up(self) -> bool {
+        matches!(self, Self::Sum | Self::Count)
+    }
+
+    /// Under `last`, prices make the period's bar.
+    fn of(self, values: &[f64], role: Role) -> f64 {
+        let mut known = values.iter().copied().filter(|value| value.is_finite());
+        match (self, role) {
+            (Self::Count, _) => known.count() as f64,
+            (Self::Sum, _) if values.is_empty() => 0.0,
+            (Self::Sum, _) | (Self::Last, Role::Volume) => {
+                known.reduce(|sum, value| sum + value).unwrap_or(f64::NAN)
+            }
+            (Self::Mean, _) => mean(known),
+            (Self::Last, Role::Open) => known.next().unwrap_or(f64::NAN),
+            (Self::Last, Role::High) => known.fold(f64::NAN, f64::max),
+            (Self::Last, Role::Low) => known.fold(f64::NAN, f64::min),
+            (Self::Last, _) => known.next_back().unwrap_or(f64::NAN),
+        }
+    }
+}
+
+impl Gathering {
+    pub(crate) fn new(every: Option<Spacing>, aggregate: Option<Aggregate>) -> Option<Self> {
+        (every.is_some() || aggregate.is_some()).then_some(Self { every, aggregate })
+    }
+
+    pub(super) fn apply(self, mut table: Table) -> Result<Table> {
+        ensure!(!table.times.is_empty(), "{} has no values", table.name);
+        let is_numbered = table.times[0].is_step();
+        ensure!(
+            self.every.is_none() || !is_numbered,
+            "--every needs dates, and the rows of {} are only numbered",
+            table.name
+        );
+        let mut bins: Vec<Vec<Bin>> = table
+            .series
+            .iter()
+            .map(|own| self.bins(&table.times, own.rows.clone()))
+            .collect();
+        let aggregate = match self.aggregate {
+            Some(aggregate) => aggregate,
+            None if bins.iter().flatten().all(|bin| bin.rows.len() == 1) => Aggregate::Last,
+            None => bail!(
+                "{} has several rows in a period\nhelp: say how to gather them, with --aggregate sum, mean, last or count",
+                table.name
+            ),
+        };
+        if self.every.is_some() && aggregate.adds_up() {
+            let whole = self.whole_periods(&mut table);
+            bins = with_empty_periods(bins, whole, table.columns.len())?;
+        }
+        let time = |bin: &Bin| {
+            if self.every.is_some() {
+                self.start(bin.period)
+            } else {
+                table.times[bin.rows.start]
+            }
+        };
+        let mut times: Vec<Time> = bins.iter().flatten().map(time).collect();
+        Time::simplify(&mut times);
+        for numbers in &mut table.columns {
+            let role = numbers.column.role;
+            numbers.values = bins
+                .iter()
+                .flatten()
+                .map(|bin| aggregate.of(&numbers.values[bin.rows.clone()], role))
+                .collect();
+        }
+        let mut start = 0;
+        for (Stretch { rows, .. }, own) in table.series.iter_mut().zip(&bins) {
+            *rows = start..start + own.len();
+            start = rows.end;
+        }
+        table.notes.push(format!(
+            "{}: gathered {} into {}",
+            table.name,
+            count(table.times.len(), "row"),
+            count(times.len(), "period")
+        ));
+        Ok(Table { times, ..table })
+    }
+
+    /// Periods go by the local clock.
+    fn period(self, time: Time) -> i64 {
+        match self.every {
+            Some(Spacing::Months(months)) => (12 * i64::from(time.local().year())
+                + i64::from(time.local().month0()))
+            .div_euclid(months.into()),
+            Some(every) => (time.local_ticks() - FIRST_MONDAY).div_euclid(every.ticks()),
+            None => time.ticks(),
+        }
+    }
+
+    fn start(self, period: i64) -> Time {
+        let zero = Time::clock(chrono::DateTime::UNIX_EPOCH.naive_utc(), None);
+        match self.every {
+            Some(Spacing::Months(months)) => {
+                let month = period * i64::from(months);
+                NaiveDate::from_ymd_opt(
+                    month.div_euclid(12) as i32,
+                    month.rem_euclid(12) as u32 + 1,
+                    1,
+                )
+                .map_or(zero, Time::date)
+            }
+            Some(every) => zero.shifted(FIRST_MONDAY + period * every.ticks()),
+            None => zero.shifted(period),
+        }
+    }
+
+    fn bins(self, times: &[Time], rows: Range<usize>) -> Vec<Bin> {
+        let mut bins: Vec<Bin> = Vec::new();
+        for row in rows {
+            let period = self.period(times[row]);
+            // When the clocks go back, the repeated hour joins the period that it interrupts.
+            match bins.last_mut().filter(|bin| bin.period >= period) {
+                Some(bin) => bin.rows.end = row + 1,
+                None => bins.push(Bin {
+                    period,
+                    rows: row..row + 1,
+                }),
+            }
+        }
+        bins
+    }
+
+    /// The periods from the first to the last, but for one at either end that the rows cover only
+    /// in part. Its total would look like a collapse.
+    fn whole_periods(self, table: &mut Table) -> Range<i64> {
+        let mut times = table.times.clone();
+        times.sort();
+        let bins = self.bins(&times, 0..times.len());
+        let mut whole = bins[0].period..bins[bins.len() - 1].period + 1;
+        let [first, inner @ .., last] = &bins[..] else {
+            return whole;
+        };
+        let before = |bin: &Bin| {
+            (times[bin.rows.start].local_ticks() - self.start(bin.period).ticks()) as f64
+        };
+        let after = |bin: &Bin| {
+            (self.start(bin.period + 1).ticks() - times[bin.rows.end - 1].local_ticks()) as f64
+        };
+        let is_partial = |bin: &Bin, empty: &dyn Fn(&Bin) -> f64| {
+            bins.len() >= LEAST_PERIODS
+                && empty(bin) > quantile(inner.iter().map(empty).collect(), 1.0 - RARE_SHARE)
+        };
+        let mut leave_out = |bin: &Bin| {
+            table.warnings.push(format!(
+                "{}: left out the period from {}, which its rows cover only in part",
+                table.name,
+                self.start(bin.period).local().date()
+            ));
+        };
+        if is_partial(first, &before) {
+            leave_out(first);
+            whole.start += 1;
+        }
+        if is_partial(last, &after) {
+            leave_out(last);
+            whole.end -= 1;
+        }
+        whole
+    }
+}
+
+/// Each series from its first period to the last of `whole`.
+fn with_empty_periods(
+    bins: Vec<Vec<Bin>>,
+    whole: Range<i64>,
+    columns: usize,
+) -> Result<Vec<Vec<Bin>>> {
+    let span = |own: &[Bin]| own[0].period.max(whole.start)..whole.end;
+    let periods: i64 = bins
+        .iter()
+        .map(|own| (whole.end - span(own).start).max(0))
+        .sum();
+    limits::ensure_periods(
+        periods as usize,
+        columns,
+        "choose a longer period with --every",
+    )?;
+    let filled = |own: Vec<Bin>| {
+        let rows_of = |period: i64| {
+            own.binary_search_by_key(&period, |bin| bin.period)
+                .map_or(0..0, |at| own[at].rows.clone())
+        };
+        span(&own)
+            .map(|period| Bin {
+                period,
+                rows: rows_of(period),
+            })
+            .collect()
+    };
+    Ok(bins.into_iter().map(filled).collect())
+}

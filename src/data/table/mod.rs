@@ -1,0 +1,13 @@
+//! A file as dated, sorted series, with every value as the file has it.
+
+mod build;
+mod codes;
+mod columns;
+mod gather;
+mod ids;
+mod quality;
+mod repeats;
+mod target;
+
+pub(crate) use columns::{Numbers, Table, Usage};
+pub(crate) use gather::{Aggregate, GATHER_HELP, Gathering};

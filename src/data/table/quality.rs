@@ -1,0 +1,102 @@
+//! Faults of price tables that would flatter or mislead a model.
+
+use std::borrow::Cow;
+
+use super::{Numbers, Table};
+use crate::data::{Role, Time};
+use crate::statistics::quantile;
+use crate::words::{count, list};
+
+/// Opens may equal a close now and then by chance; this share of the rows is no chance.
+const COPIED_SHARE: f64 = 0.1;
+
+/// A true open lies about as far from its close as the last close does, not this share of it.
+const NEAR_COPY: f64 = 0.1;
+
+impl Table {
+    /// Whether a zero in this column stands for a missing price.
+    fn zero_is_missing(&self, numbers: &Numbers) -> bool {
+        let prices = self
+            .columns
+            .iter()
+            .filter(|other| other.column.role.is_price())
+            .count();
+        prices > 1
+            && self.has_prices()
+            && numbers.column.role.is_price()
+            && !numbers.values.iter().any(|&value| value < 0.0)
+    }
+
+    /// A column's values, NaN where it has none or a zero that stands for none.
+    pub(crate) fn known_values<'a>(&self, numbers: &'a Numbers) -> Cow<'a, [f64]> {
+        let values = &numbers.values;
+        if !values.contains(&0.0) || !self.zero_is_missing(numbers) {
+            return values.into();
+        }
+        values
+            .iter()
+            .map(|&value| if value == 0.0 { f64::NAN } else { value })
+            .collect()
+    }
+
+    /// Whether its open and close are one quote. The high and the low then run up to the next
+    /// row's quote, and would give it away.
+    pub(crate) fn bars_run_ahead(&self) -> bool {
+        let Some((open, close)) = self.with_role(Role::Open).zip(self.with_role(Role::Close))
+        else {
+            return false;
+        };
+        let distance = |lag: usize| {
+            let pairs = open.values.iter().skip(lag).zip(&close.values);
+            quantile(
+                pairs
+                    .map(|(open, close)| (open - close).abs())
+                    .filter(|size| size.is_finite())
+                    .collect(),
+                0.5,
+            )
+        };
+        self.copied_opens(0).is_some() || distance(0) < NEAR_COPY * distance(1)
+    }
+
+    /// The dates on which the open is the close of `lag` rows before, if there are too many.
+    fn copied_opens(&self, lag: usize) -> Option<Vec<Time>> {
+        let opens = &self.with_role(Role::Open)?.values;
+        let closes = &self.with_role(Role::Close)?.values;
+        let copies = self
+            .dates_where(|row| row >= lag && opens[row] != 0.0 && opens[row] == closes[row - lag]);
+        (copies.len() > 1 && copies.len() as f64 > COPIED_SHARE * opens.len() as f64)
+            .then_some(copies)
+    }
+
+    /// What was done to one column, and what is suspect about it.
+    pub(crate) fn warnings_on(&self, numbers: &Numbers) -> Vec<String> {
+        let file = &self.name;
+        let Numbers { column, values, .. } = numbers;
+        let label = &column.label;
+        let rows = |dates: &[Time]| format!("{} ({})", count(dates.len(), "row"), list(dates, 3));
+        let mut warnings = numbers.remarks.clone();
+        if values.contains(&0.0) && self.zero_is_missing(numbers) {
+            let zeros = rows(&self.dates_where(|row| values[row] == 0.0));
+            warnings.push(format!(
+                "{file}: `{label}` is zero on {zeros}; models take these as missing"
+            ));
+        }
+        for (lag, whose) in ["the same row's", "the previous"].into_iter().enumerate() {
+            if let Some(copies) = (column.role == Role::Open)
+                .then(|| self.copied_opens(lag))
+                .flatten()
+            {
+                warnings.push(format!("{file}: `{label}` merely copies {whose} close on {}; it may not be a true open", rows(&copies)));
+            }
+        }
+        warnings
+    }
+
+    fn dates_where(&self, test: impl Fn(usize) -> bool) -> Vec<Time> {
+        (0..self.times.len())
+            .filter(|&row| test(row))
+            .map(|row| self.times[row])
+            .collect()
+    }
+}

@@ -1,0 +1,144 @@
+//! Which columns of a file of forecasts are models, and which are their bounds.
+
+use anyhow::{Result, ensure};
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::{Forecasts, Levels};
+use crate::data::{Kind, Sheet};
+use crate::limits;
+use crate::words::plain;
+
+pub(super) struct FileModel {
+    pub name: String,
+    pub levels: Levels,
+    /// In the sheet's order, and NaN where missing.
+    pub forecasts: Forecasts,
+}
+
+struct Column<'a> {
+    label: &'a str,
+    values: Vec<f64>,
+}
+
+/// What a label such as `NAME-lo-80` says.
+#[derive(PartialEq)]
+struct Bound {
+    /// Without case or punctuation.
+    model: String,
+    is_upper: bool,
+    level: f64,
+}
+
+impl Bound {
+    fn of(label: &str) -> Option<Self> {
+        let (rest, level) = label.rsplit_once(['-', '_'])?;
+        let (model, side) = rest.rsplit_once(['-', '_'])?;
+        Some(Self {
+            model: plain(model),
+            is_upper: ["lo", "hi"]
+                .iter()
+                .position(|known| side.eq_ignore_ascii_case(known))?
+                == 1,
+            level: level
+                .parse()
+                .ok()
+                .filter(|level| *level > 0.0 && *level < 100.0)?,
+        })
+    }
+}
+
+/// Undoes the apostrophe that keeps a name such as `=1+1` text in a spreadsheet.
+pub(super) fn unquoted(name: &str) -> &str {
+    name.strip_prefix('\'')
+        .filter(|rest| rest.starts_with(['=', '+', '-', '@']))
+        .unwrap_or(name)
+}
+
+/// Every column of numbers that is not `taken`, an index, a bound or empty.
+pub(super) fn models(sheet: &Sheet, taken: &[usize]) -> Result<Vec<FileModel>> {
+    let places: Vec<usize> = sheet
+        .of_kind(Kind::Number)
+        .filter(|at| !taken.contains(at) && !sheet.is_index(*at))
+        .collect();
+    let read = |at: usize| {
+        Ok(Column {
+            label: unquoted(&sheet.labels[at]),
+            values: sheet.numbers(at)?,
+        })
+    };
+    let columns: Vec<Result<Column>> = places.into_par_iter().map(read).collect();
+    let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
+    let bounds: Vec<(Bound, &Column)> = columns
+        .iter()
+        .filter_map(|column| Some((Bound::of(column.label)?, column)))
+        .collect();
+    let is_model = |column: &&Column| {
+        Bound::of(column.label).is_none() && column.values.iter().any(|value| value.is_finite())
+    };
+    let points: Vec<&Column> = columns.iter().filter(is_model).collect();
+
+    ensure!(
+        !points.is_empty(),
+        "{} has no column of forecasts",
+        sheet.name
+    );
+    ensure!(
+        points.len() <= limits::MODELS,
+        "{} has more models than the limit of {}",
+        sheet.name,
+        limits::MODELS
+    );
+    let distinct: IndexSet<&str> = points.iter().map(|column| column.label).collect();
+    ensure!(
+        distinct.len() == points.len(),
+        "{}: two columns of forecasts have the same name",
+        sheet.name
+    );
+    Ok(points
+        .into_iter()
+        .map(|column| with_bounds(column, &bounds))
+        .collect())
+}
+
+fn with_bounds(points: &Column, bounds: &[(Bound, &Column)]) -> FileModel {
+    // neuralforecast names the point forecast of a quantile model NAME-median.
+    let model = plain(points.label.strip_suffix("-median").unwrap_or(points.label));
+    let find = |is_upper: bool, level: f64| {
+        let wanted = Bound {
+            model: model.clone(),
+            is_upper,
+            level,
+        };
+        bounds
+            .iter()
+            .find(|(bound, _)| *bound == wanted)
+            .map(|(_, column)| &column.values)
+    };
+    let levels = bounds
+        .iter()
+        .map(|(bound, _)| bound.level)
+        .filter(|&level| find(false, level).and(find(true, level)).is_some());
+    let levels = Levels::new(levels.collect()).unwrap_or(Levels::NONE);
+    let lower = levels
+        .percents()
+        .iter()
+        .rev()
+        .filter_map(|&level| find(false, level));
+    let upper = levels
+        .percents()
+        .iter()
+        .filter_map(|&level| find(true, level));
+    let columns: Vec<&Vec<f64>> = lower.chain(upper).collect();
+    let quantiles =
+        (0..points.values.len()).flat_map(|row| columns.iter().map(move |values| values[row]));
+    FileModel {
+        name: points.label.to_owned(),
+        forecasts: Forecasts {
+            points: points.values.clone(),
+            probabilities: levels.probabilities(),
+            quantiles: quantiles.collect(),
+        },
+        levels,
+    }
+}
