@@ -7,7 +7,9 @@ use super::experiment::{ExperimentArgs, Opened, Purpose};
 use crate::config::TuneLoss;
 use crate::experiment::{Candidate, Jobs, Shard, Tuning};
 use crate::report::File;
-use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, plain_csv, wrap};
+use crate::report::{
+    self, Chart, Line, Point, Style, TextTable, chart_png, fixed, plain_csv, wrap,
+};
 
 const FILES: [&str; 4] = ["best.toml", "trials.csv", "trials.json", "trials.png"];
 
@@ -125,7 +127,8 @@ fn chart(tuning: &Tuning) -> Chart {
     rounds.dedup();
     let line = |(index, &folds): (usize, &usize)| {
         let reached = tuning.trials.iter().filter(|trial| trial.folds() >= folds);
-        let points = reached.map(|trial| (trial.trial as f64, trial.loss(tuning.loss, folds)));
+        let points =
+            reached.map(|trial| Point::new(trial.trial as f64, trial.loss(tuning.loss, folds)));
         Line::new(
             &format!("over {}", crate::words::count(folds, "fold")),
             index,

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 use nalgebra::{DMatrix, DVector};
 
-use super::regression::{Defect, Divisor, Regression};
+use super::regression::{Defect, Divisor, Fitted, Regression};
 use super::simplex_weights;
 use super::space::{Projection, Space};
 use crate::words::list;
@@ -74,7 +74,7 @@ impl Average {
         };
         for chosen in candidates {
             let predictors = sample.predictors.select_rows(chosen);
-            let (regression, points) =
+            let Fitted { regression, left_out: points } =
                 Regression::fit(&predictors, &sample.points, divisor).map_err(|defect| match defect {
                     Defect::Constant(at) => anyhow!("predictor `{}` is constant", names[chosen[at]]),
                     Defect::Collinear(at) => {

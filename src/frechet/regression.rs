@@ -37,13 +37,18 @@ pub(super) struct Regression {
     slopes: DMatrix<f64>,
 }
 
+pub(super) struct Fitted {
+    pub regression: Regression,
+    /// Each training point's prediction from the fit without it.
+    pub left_out: DMatrix<f64>,
+}
+
 impl Regression {
-    /// The fit, and each training point's prediction from the fit without it.
     pub(super) fn fit(
         predictors: &DMatrix<f64>,
         points: &DMatrix<f64>,
         divisor: Divisor,
-    ) -> Result<(Self, DMatrix<f64>), Defect> {
+    ) -> Result<Fitted, Defect> {
         let rows = points.ncols();
         let centre = predictors.column_mean();
         let mean = points.column_mean();
@@ -88,14 +93,14 @@ impl Regression {
                 *fitted = mean + mean_of_others + shrink * (least_squares - mean_of_others);
             }
         }
-        Ok((
-            Self {
+        Ok(Fitted {
+            regression: Self {
                 centre,
                 mean,
                 slopes: slopes * divisor.shrink(rows),
             },
             left_out,
-        ))
+        })
     }
 
     pub(super) fn predict(&self, predictors: &DMatrix<f64>) -> DMatrix<f64> {

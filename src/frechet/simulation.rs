@@ -33,8 +33,12 @@ pub(crate) struct Simulation {
     pub weights: IndexMap<&'static str, Vec<Vec<f64>>>,
 }
 
-/// One replication: `fpe[M][weighting]`, and the weights in the same order, end to end.
-type Replication = (Vec<f64>, Vec<f64>);
+struct Replication {
+    /// `[M][weighting]`
+    fpe: Vec<f64>,
+    /// In the same order, end to end.
+    weights: Vec<f64>,
+}
 
 pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<Simulation> {
     let names: Vec<String> = (1..=models).map(|index| format!("x{index}")).collect();
@@ -48,13 +52,13 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
         let weights: Vec<Vec<f64>> = (1..=models)
             .flat_map(|count| average.weightings(count))
             .collect();
-        Ok((
-            weights
+        Ok(Replication {
+            fpe: weights
                 .iter()
                 .map(|weights| Average::risk(&gram, weights))
                 .collect(),
-            weights.concat(),
-        ))
+            weights: weights.concat(),
+        })
     };
     let runs = (0..replications)
         .into_par_iter()
@@ -73,7 +77,7 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
         .flat_map(|count| WEIGHTINGS.map(|method| (count, method)))
         .enumerate()
     {
-        let errors: Vec<f64> = runs.iter().map(|run| run.0[at]).collect();
+        let errors: Vec<f64> = runs.iter().map(|run| run.fpe[at]).collect();
         result
             .fpe
             .entry(method)
@@ -84,8 +88,8 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
             .entry(method)
             .or_default()
             .push(deviation(&errors) / ((replications - 1) as f64).sqrt());
-        let weights =
-            (first_weight..first_weight + count).map(|at| mean(runs.iter().map(|run| run.1[at])));
+        let weights = (first_weight..first_weight + count)
+            .map(|at| mean(runs.iter().map(|run| run.weights[at])));
         result
             .weights
             .entry(method)

@@ -176,8 +176,8 @@ impl Space for Wasserstein {
                 while let Some(pool) =
                     pools.pop_if(|pool| pool.0 / pool.1 as f64 > sum / count as f64)
                 {
-                    sum = sum + pool.0;
-                    count = count + pool.1;
+                    sum += pool.0;
+                    count += pool.1;
                 }
                 pools.push((sum, count));
             }

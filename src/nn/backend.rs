@@ -148,8 +148,8 @@ impl<B: Host, C: CheckpointStrategy> FusedOps for Autodiff<B, C> {
         {
             // The gradient is taken now, while each tile's activations are still in cache.
             OpsKind::Tracked(step) => {
-                let (value, gradient) = kernel.loss_and_gradient(&weights, batch, loss);
-                step.finish(gradient, B::vector(vec![value]))
+                let found = kernel.loss_and_gradient(&weights, batch, loss);
+                step.finish(found.gradient, B::vector(vec![found.loss]))
             }
             OpsKind::UnTracked(step) => {
                 step.finish(B::vector(vec![kernel.loss(&weights, batch, loss)]))

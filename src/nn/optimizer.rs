@@ -58,7 +58,7 @@ impl FusedAdamW {
         moments.steps = moments.steps.saturating_add(1);
         let correction = |beta: f32| 1.0 - f64::from(beta).powi(moments.steps);
         let stride = (rate / correction(BETA_1)) as f32;
-        let spread = correction(BETA_2).sqrt().recip() as f32;
+        let second_scale = correction(BETA_2).sqrt().recip() as f32;
         let decay = (1.0 - rate * f64::from(self.weight_decay)) as f32;
         let shrink = if self.clip > 0.0 {
             (self.clip / norm(gradient)).min(1.0)
@@ -72,7 +72,7 @@ impl FusedAdamW {
             let slope = flush(slope * shrink, 1e-16);
             *first = flush(BETA_1 * *first + (1.0 - BETA_1) * slope, 1e-20);
             *second = flush(BETA_2 * *second + (1.0 - BETA_2) * slope * slope, 1e-36);
-            *weight = *weight * decay - stride * *first / (second.sqrt() * spread + EPSILON);
+            *weight = *weight * decay - stride * *first / (second.sqrt() * second_scale + EPSILON);
         }
     }
 }

@@ -35,7 +35,12 @@ fn assert_close(ours: &[f32], theirs: &[f32], tolerance: f32, what: &str) {
     }
 }
 
-fn random_case(seed: u64, examples: usize) -> (Network, Batch) {
+struct Case {
+    network: Network,
+    batch: Batch,
+}
+
+fn random_case(seed: u64, examples: usize) -> Case {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let mut pick = |options: &[usize]| options[rng.random_range(0..options.len())];
     let sizes = Architecture {
@@ -66,13 +71,16 @@ fn random_case(seed: u64, examples: usize) -> (Network, Batch) {
         .skip(4)
         .step_by(7)
         .for_each(|target| *target = f32::NAN);
-    (Network::new(sizes, &mut rng), batch)
+    Case {
+        network: Network::new(sizes, &mut rng),
+        batch,
+    }
 }
 
 #[test]
 fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
     for seed in 0..48 {
-        let (network, batch) = random_case(seed, [1, 3, 16, 33, 50, 300][seed as usize % 6]);
+        let Case { network, batch } = random_case(seed, [1, 3, 16, 33, 50, 300][seed as usize % 6]);
         let sizes = &network.sizes;
         let loss = [Loss::Mse, Loss::Huber, Loss::Mae][seed as usize / 6 % 3];
         let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
@@ -100,15 +108,15 @@ fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
             let kernel = Kernel::at_level(sizes, level);
             // Twice, since working memory is reused.
             for _ in 0..2 {
-                let (ours, slopes) = kernel.loss_and_gradient(&network.weights, &batch, loss);
+                let ours = kernel.loss_and_gradient(&network.weights, &batch, loss);
                 assert_close(
-                    &[ours],
+                    &[ours.loss],
                     &value,
                     1e-5 * value[0].max(1.0),
                     &format!("loss of {sizes:?}"),
                 );
                 assert_close(
-                    &slopes,
+                    &ours.gradient,
                     &gradient,
                     1e-5 * scale,
                     &format!("gradient of {sizes:?} at {level:?}"),
@@ -165,7 +173,9 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
         1e-5,
         "outputs",
     );
-    let (_, gradient) = Kernel::new(&sizes).loss_and_gradient(&start.weights, &batch, Loss::Mse);
+    let gradient = Kernel::new(&sizes)
+        .loss_and_gradient(&start.weights, &batch, Loss::Mse)
+        .gradient;
     assert_close(&gradient, &network("gradients").weights, 1e-6, "gradient");
     let mut engine = Engine::new(
         &start,
@@ -194,7 +204,7 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
 #[test]
 fn fused_steps_with_clipping_match_burns_adamw() {
     for seed in 0..4 {
-        let (network, batch) = random_case(seed, 20);
+        let Case { network, batch } = random_case(seed, 20);
         let adamw = FusedAdamW {
             weight_decay: 0.5,
             clip: 0.3,
@@ -220,7 +230,7 @@ fn fused_steps_with_clipping_match_burns_adamw() {
 
 #[test]
 fn gradients_keep_every_bit_whatever_the_threads() {
-    let (network, batch) = random_case(7, 700);
+    let Case { network, batch } = random_case(7, 700);
     let with = |threads| {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
@@ -257,8 +267,9 @@ fn a_long_memory_leaves_no_denormal_gradient() {
         weights: vec![1.0],
         masks: Vec::new(),
     };
-    let (_, gradient) =
-        Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, Loss::Mse);
+    let gradient = Kernel::new(&network.sizes)
+        .loss_and_gradient(&network.weights, &batch, Loss::Mse)
+        .gradient;
     assert!(
         gradient.iter().all(|slope| !slope.is_subnormal())
             && gradient.iter().any(|slope| slope.is_normal())

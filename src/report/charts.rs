@@ -1,7 +1,7 @@
 //! What each chart of a forecast table shows.
 
 use super::Evaluation;
-use super::chart::{Band, Chart, GREYS, INK, Line, Style};
+use super::chart::{Band, Chart, GREYS, INK, Line, Point, Span, Style, numbered};
 use crate::data::{Series, Time};
 use crate::forecast::{ForecastTable, Row};
 use crate::nn::EpochLoss;
@@ -22,7 +22,7 @@ fn model_lines(
     table: &ForecastTable,
     baselines: bool,
     style: Style,
-    points: impl Fn(usize) -> Vec<(f64, f64)>,
+    points: impl Fn(usize) -> Vec<Point>,
 ) -> Vec<Line> {
     let (greyed, own): (Vec<usize>, Vec<usize>) =
         (0..table.models.len()).partition(|&model| table.models[model].is_baseline);
@@ -48,24 +48,28 @@ fn model_lines(
 }
 
 /// The intervals of the first of the user's own models, widest first.
-fn bands(table: &ForecastTable, rows: &[usize], from: Option<(f64, f64)>) -> Vec<Band> {
+fn bands(table: &ForecastTable, rows: &[usize], from: Option<Point>) -> Vec<Band> {
     let Some(model) = table.models.iter().find(|model| !model.is_baseline) else {
         return Vec::new();
     };
     let band = |interval: &crate::forecast::Interval| {
-        let points = rows
-            .iter()
-            .map(|&row| (x(table.rows[row].date), interval.bounds[row]))
-            .filter(|(_, bounds)| bounds.iter().all(|b| b.is_finite()));
-        let points: Vec<_> = from
-            .map(|(x, y)| (x, [y, y]))
+        let span = |&row: &usize| {
+            let [low, high] = interval.bounds[row];
+            Span {
+                x: x(table.rows[row].date),
+                low,
+                high,
+            }
+        };
+        let start = from.map(|Point { x, y }| Span { x, low: y, high: y });
+        let spans = start
             .into_iter()
-            .chain(points)
-            .collect();
+            .chain(rows.iter().map(span))
+            .filter(|span| span.low.is_finite() && span.high.is_finite());
         Band {
             name: format!("{} {}%", model.name, interval.level),
             colour: Line::new("", 0, Style::Thin, []).colour,
-            points,
+            spans: spans.collect(),
         }
     };
     model
@@ -74,7 +78,7 @@ fn bands(table: &ForecastTable, rows: &[usize], from: Option<(f64, f64)>) -> Vec
         .rev()
         .take(2)
         .map(band)
-        .filter(|band| band.points.len() > 1)
+        .filter(|band| band.spans.len() > 1)
         .collect()
 }
 
@@ -89,8 +93,13 @@ fn source(table: &ForecastTable) -> String {
     }
 }
 
+struct Shown {
+    rows: Vec<usize>,
+    subtitle: String,
+}
+
 /// The first series' latest rows, each date once: beyond one step, whole paths end to end.
-fn shown_rows(table: &ForecastTable, most: usize) -> (Vec<usize>, String) {
+fn shown_rows(table: &ForecastTable, most: usize) -> Shown {
     let own = table
         .rows
         .partition_point(|row| row.series == table.rows[0].series);
@@ -110,7 +119,10 @@ fn shown_rows(table: &ForecastTable, most: usize) -> (Vec<usize>, String) {
     if rows.len() > most {
         subtitle += &format!(", the last {most} dates");
     }
-    (rows.split_off(rows.len().saturating_sub(most)), subtitle)
+    Shown {
+        rows: rows.split_off(rows.len().saturating_sub(most)),
+        subtitle,
+    }
 }
 
 fn against_actual(
@@ -121,7 +133,7 @@ fn against_actual(
 ) -> Vec<Line> {
     let points = |value: &dyn Fn(usize) -> f64| {
         rows.iter()
-            .map(|&row| (x(table.rows[row].date), value(row) - base(&table.rows[row])))
+            .map(|&row| Point::new(x(table.rows[row].date), value(row) - base(&table.rows[row])))
             .collect::<Vec<_>>()
     };
     let mut lines = model_lines(table, baselines, Style::Solid, |model| {
@@ -147,7 +159,7 @@ fn against_actual(
 }
 
 pub(super) fn predictions(table: &ForecastTable) -> Chart {
-    let (rows, subtitle) = shown_rows(table, MOST_POINTS);
+    let Shown { rows, subtitle } = shown_rows(table, MOST_POINTS);
     Chart {
         title: format!("Actual and forecast {}", table.target),
         time: Some(table.rows[0].date),
@@ -159,7 +171,7 @@ pub(super) fn predictions(table: &ForecastTable) -> Chart {
 }
 
 pub(super) fn changes(table: &ForecastTable) -> Chart {
-    let (rows, subtitle) = shown_rows(table, CHANGES_SHOWN);
+    let Shown { rows, subtitle } = shown_rows(table, CHANGES_SHOWN);
     Chart {
         title: format!("Change in {} from its last known value", table.target),
         subtitle: format!("{subtitle}. A model that only copies the last value stays at zero."),
@@ -185,7 +197,7 @@ pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> 
             .zip(&losses.origins)
             .map(|((theirs, own), &origin)| {
                 saved += theirs - own;
-                (x(origin), 100.0 * saved / total)
+                Point::new(x(origin), 100.0 * saved / total)
             });
         thin(&gains.collect::<Vec<_>>(), MOST_POINTS)
             .copied()
@@ -224,7 +236,7 @@ pub(super) fn loss_curves(
         let points = |losses: &[EpochLoss]| {
             losses
                 .iter()
-                .map(|point| (point.epoch as f64, f64::from(point.loss)))
+                .map(|point| Point::new(point.epoch as f64, f64::from(point.loss)))
                 .collect::<Vec<_>>()
         };
         if curve.validation.is_empty() {
@@ -277,7 +289,7 @@ pub(super) fn breakdown(
 ) -> Option<Chart> {
     let scaled = scores.series > 1 && scores.models[0].metrics.mase.is_some();
     let point = |(key, metrics): (&String, &Metrics)| {
-        Some((
+        Some(Point::new(
             key.parse().ok()?,
             if scaled { metrics.mase? } else { metrics.mae },
         ))
@@ -303,25 +315,18 @@ pub(super) fn breakdown(
 }
 
 pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<Chart> {
-    let points = |model: usize| {
-        (1..)
-            .map(f64::from)
-            .zip(
-                scores.models[model]
-                    .residuals
-                    .autocorrelation
-                    .iter()
-                    .copied(),
-            )
-            .collect()
-    };
+    let points = |model: usize| numbered(&scores.models[model].residuals.autocorrelation).collect();
     let lags = scores.models[0].residuals.autocorrelation.len();
     let chance = 1.96 / (scores.origins as f64).sqrt();
     let band = Band {
         name: "chance (95%)".into(),
         colour: GREYS[0],
-        points: [1.0, lags as f64]
-            .map(|lag| (lag, [-chance, chance]))
+        spans: [1.0, lags as f64]
+            .map(|x| Span {
+                x,
+                low: -chance,
+                high: chance,
+            })
             .into(),
     };
     (lags > 1).then(|| Chart {
@@ -339,29 +344,29 @@ pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<
 
 /// The first series' recent rows, and its forecasts fanning out from the last of them.
 pub(crate) fn fan_chart(table: &ForecastTable, history: &Series) -> Chart {
-    let (rows, _) = shown_rows(table, MOST_POINTS);
+    let rows = shown_rows(table, MOST_POINTS).rows;
     let past = history.times().iter().zip(history.actuals()).skip(
         history
             .len()
             .saturating_sub((3 * rows.len()).clamp(30, MOST_POINTS)),
     );
-    let last = (x(table.rows[0].origin), table.rows[0].last);
-    let path = |model: usize| {
-        [last]
-            .into_iter()
-            .chain(
-                rows.iter()
-                    .map(|&row| (x(table.rows[row].date), table.models[model].values[row])),
-            )
-            .collect()
-    };
+    let last = Point::new(x(table.rows[0].origin), table.rows[0].last);
+    let path =
+        |model: usize| {
+            [last]
+                .into_iter()
+                .chain(rows.iter().map(|&row| {
+                    Point::new(x(table.rows[row].date), table.models[model].values[row])
+                }))
+                .collect()
+        };
     let mut lines = vec![Line {
         colour: INK,
         ..Line::new(
             "actual",
             0,
             Style::Solid,
-            past.map(|(&time, &value)| (x(time), value)),
+            past.map(|(&time, &value)| Point::new(x(time), value)),
         )
     }];
     lines.extend(model_lines(

@@ -1,5 +1,6 @@
 //! What people and programs read: terminal tables, CSV, JSON, plots and HTML.
 
+mod axis;
 mod chart;
 mod charts;
 mod csv;
@@ -12,7 +13,7 @@ mod svg;
 mod tables;
 mod terminal;
 
-pub(crate) use self::chart::{Chart, Line, Style};
+pub(crate) use self::chart::{Chart, Line, Point, Style, numbered};
 pub(crate) use self::csv::{forecasts_csv, plain_csv};
 pub(crate) use self::png::{chart_png, matrix_png};
 pub(crate) use charts::fan_chart;

@@ -7,13 +7,18 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::chart::{Chart, Colour, INK, Style};
+use super::axis::Tick;
+use super::chart::{Axes, Chart, Colour, INK, Point, Style};
 
 /// plotters does not smooth thick lines, so it draws at twice the size, which is then halved.
-const CANVAS: (u32, u32) = (2400, 1240);
+const WIDTH: u32 = 2400;
+const HEIGHT: u32 = 1240;
 const MARGIN: i32 = 50;
 const MUTED: Colour = [0x66, 0x66, 0x66];
 const GRID: Colour = [0xe6, 0xe6, 0xe6];
+
+/// Across and down, as plotters takes it.
+type Pixel = (i32, i32);
 
 struct Canvas<'a>(DrawingArea<BitMapBackend<'a>, Shift>);
 
@@ -31,14 +36,7 @@ impl Canvas<'_> {
         ("sans-serif", size).into_font().color(&rgb(colour))
     }
 
-    fn text(
-        &self,
-        text: &str,
-        at: (i32, i32),
-        size: u32,
-        colour: Colour,
-        align: HPos,
-    ) -> Result<()> {
+    fn text(&self, text: &str, at: Pixel, size: u32, colour: Colour, align: HPos) -> Result<()> {
         Ok(self.0.draw_text(
             text,
             &Self::style(size, colour).pos(Pos::new(align, VPos::Center)),
@@ -52,7 +50,7 @@ impl Canvas<'_> {
 
     fn heading(&self, title: &str, subtitle: &str) -> Result<()> {
         self.text(title, (MARGIN, 60), 54, INK, HPos::Left)?;
-        let fitting = 36 * (CANVAS.0 as i32 - 2 * MARGIN) / self.width(subtitle, 36)?.max(1);
+        let fitting = 36 * (WIDTH as i32 - 2 * MARGIN) / self.width(subtitle, 36)?.max(1);
         self.text(
             subtitle,
             (MARGIN, 122),
@@ -62,20 +60,20 @@ impl Canvas<'_> {
         )
     }
 
-    fn rectangle(&self, corners: [(i32, i32); 2], colour: Colour) -> Result<()> {
+    fn rectangle(&self, corners: [Pixel; 2], colour: Colour) -> Result<()> {
         Ok(self
             .0
             .draw(&Rectangle::new(corners, rgb(colour).filled()))?)
     }
 
-    fn dot(&self, at: (i32, i32), radius: u32, colour: Colour) -> Result<()> {
+    fn dot(&self, at: Pixel, radius: u32, colour: Colour) -> Result<()> {
         Ok(self
             .0
             .draw(&Circle::new(at, radius, rgb(colour).filled()))?)
     }
 
     /// Segment by segment, since plotters draws spikes at a thick path's sharp corners.
-    fn line(&self, points: &[(i32, i32)], style: Style, colour: Colour, dots: bool) -> Result<()> {
+    fn line(&self, points: &[Pixel], style: Style, colour: Colour, dots: bool) -> Result<()> {
         let width = if style == Style::Thin { 2 } else { 4 };
         for pair in points
             .windows(2)
@@ -104,9 +102,9 @@ impl Canvas<'_> {
         let mut y = 190;
         for (name, colour, line) in lines.chain(bands) {
             let width = 110 + self.width(name, 36)?;
-            if x > MARGIN && x + width > CANVAS.0 as i32 {
+            if x > MARGIN && x + width > WIDTH as i32 {
                 x = MARGIN;
-                y = y + 50;
+                y += 50;
             }
             match line {
                 Some(line) => {
@@ -128,35 +126,43 @@ fn band_tint(colour: Colour, depth: usize) -> Colour {
 pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
     render(|canvas| {
         canvas.heading(&chart.title, &chart.subtitle)?;
-        let (x_axis, y_axis) = chart.axes(9);
+        let Axes {
+            x: x_axis,
+            y: y_axis,
+        } = chart.axes(9);
         let labels = y_axis
             .ticks
             .iter()
-            .map(|(_, label)| canvas.width(label, 34))
+            .map(|tick| canvas.width(&tick.label, 34))
             .collect::<Result<Vec<_>>>()?;
         let left = MARGIN + 20 + labels.into_iter().max().unwrap_or(0);
-        let right = CANVAS.0 as i32 - 2 * MARGIN;
+        let right = WIDTH as i32 - 2 * MARGIN;
         let top = canvas.legend(chart)?;
-        let bottom = CANVAS.1 as i32 - if chart.x_label.is_empty() { 90 } else { 135 };
+        let bottom = HEIGHT as i32 - if chart.x_label.is_empty() { 90 } else { 135 };
         let across = |place: f64| left + (place * f64::from(right - left)) as i32;
         let up = |place: f64| bottom - (place * f64::from(bottom - top)) as i32;
-        let pixel = |(x, y): (f64, f64)| (across(x_axis.place(x)), up(y_axis.place(y)));
+        let pixel = |Point { x, y }| (across(x_axis.place(x)), up(y_axis.place(y)));
         for (depth, band) in chart.bands.iter().enumerate() {
-            for pair in band.points.windows(2) {
-                let corners = [(0, 0), (0, 1), (1, 1), (1, 0)]
-                    .map(|(end, bound)| pixel((pair[end].0, pair[end].1[bound])));
+            for pair in band.spans.windows(2) {
+                let corners = [
+                    pair[0].bottom(),
+                    pair[0].top(),
+                    pair[1].top(),
+                    pair[1].bottom(),
+                ]
+                .map(pixel);
                 canvas.0.draw(&Polygon::new(
                     corners,
                     rgb(band_tint(band.colour, depth)).filled(),
                 ))?;
             }
         }
-        for (place, label) in &y_axis.ticks {
+        for Tick { place, label } in &y_axis.ticks {
             canvas.rectangle([(left, up(*place)), (right, up(*place) + 2)], GRID)?;
             canvas.text(label, (left - 20, up(*place)), 34, MUTED, HPos::Right)?;
         }
         canvas.rectangle([(left, bottom), (right, bottom + 2)], MUTED)?;
-        for (place, label) in &x_axis.ticks {
+        for Tick { place, label } in &x_axis.ticks {
             canvas.rectangle(
                 [(across(*place), bottom), (across(*place) + 2, bottom + 12)],
                 MUTED,
@@ -199,8 +205,8 @@ pub(crate) fn matrix_png(
         let size = names.len() as i32;
         let left = 560;
         let top = 250;
-        let width = (CANVAS.0 as i32 - left - MARGIN) / size;
-        let height = (CANVAS.1 as i32 - top - MARGIN) / size;
+        let width = (WIDTH as i32 - left - MARGIN) / size;
+        let height = (HEIGHT as i32 - top - MARGIN) / size;
         let font = (height / 2).clamp(8, 40) as u32;
         for (index, name) in (0..).zip(names) {
             let fitting = (font as i32 * (width - 10) / canvas.width(name, font)?.max(1))
@@ -255,10 +261,10 @@ fn render(draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Vec<u8>> {
             dejavu::sans::regular(),
         ))
     });
-    let row = 3 * CANVAS.0 as usize;
-    let mut pixels = vec![0xff; row * CANVAS.1 as usize];
+    let row = 3 * WIDTH as usize;
+    let mut pixels = vec![0xff; row * HEIGHT as usize];
     draw(&Canvas(
-        BitMapBackend::with_buffer(&mut pixels, CANVAS).into_drawing_area(),
+        BitMapBackend::with_buffer(&mut pixels, (WIDTH, HEIGHT)).into_drawing_area(),
     ))?;
 
     let mut halved = Vec::with_capacity(pixels.len() / 4);
@@ -280,7 +286,7 @@ fn render(draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Vec<u8>> {
         }
     }
     let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, CANVAS.0 / 2, CANVAS.1 / 2);
+    let mut encoder = png::Encoder::new(&mut bytes, WIDTH / 2, HEIGHT / 2);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
     encoder.write_header()?.write_image_data(&halved)?;

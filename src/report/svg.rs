@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::chart::{Chart, Colour, Style};
+use super::axis::Tick;
+use super::chart::{Axes, Chart, Colour, Point, Span, Style};
 use super::figures::{decimals_for, fixed};
 
 fn hex([red, green, blue]: Colour) -> String {
@@ -12,17 +13,19 @@ fn hex([red, green, blue]: Colour) -> String {
 }
 
 pub(super) fn figure(chart: &Chart) -> Markup {
-    let (x_axis, y_axis) = chart.axes(7);
-    let point = |(x, y): (f64, f64)| {
+    let Axes {
+        x: x_axis,
+        y: y_axis,
+    } = chart.axes(7);
+    let point = |Point { x, y }| {
         format!(
             "{:.2},{:.2}",
             100.0 * x_axis.place(x),
             100.0 * (1.0 - y_axis.place(y))
         )
     };
-    let path = |points: &mut dyn Iterator<Item = (f64, f64)>| {
-        points.map(point).collect::<Vec<_>>().join(" ")
-    };
+    let path =
+        |points: &mut dyn Iterator<Item = Point>| points.map(point).collect::<Vec<_>>().join(" ");
     let readings = readings(chart);
     let places: Vec<f64> = readings
         .keys()
@@ -45,12 +48,12 @@ pub(super) fn figure(chart: &Chart) -> Markup {
                 @for band in &chart.bands { span { i.band style={ "background:" (hex(band.colour)) } {} (band.name) } " " }
             }
             div.plot {
-                @for (place, label) in &y_axis.ticks { div.y style=(format!("bottom:{:.2}%", 100.0 * place)) { span { (label) } } }
-                @for (place, label) in &x_axis.ticks { span.x style=(format!("left:{:.2}%", 100.0 * place)) { (label) } }
+                @for Tick { place, label } in &y_axis.ticks { div.y style=(format!("bottom:{:.2}%", 100.0 * place)) { span { (label) } } }
+                @for Tick { place, label } in &x_axis.ticks { span.x style=(format!("left:{:.2}%", 100.0 * place)) { (label) } }
                 svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=(chart.title) {
                     @for band in &chart.bands {
-                        @let lows = band.points.iter().map(|&(x, [low, _])| (x, low));
-                        @let highs = band.points.iter().rev().map(|&(x, [_, high])| (x, high));
+                        @let lows = band.spans.iter().map(Span::bottom);
+                        @let highs = band.spans.iter().rev().map(Span::top);
                         polygon points=(path(&mut lows.chain(highs))) fill=(hex(band.colour)) {}
                     }
                     @for line in &chart.lines {
@@ -80,10 +83,10 @@ fn readings(chart: &Chart) -> BTreeMap<i64, String> {
     for line in &chart.lines {
         line.points
             .iter()
-            .for_each(|&(x, y)| add(x, &line.name, exact(y)));
+            .for_each(|&Point { x, y }| add(x, &line.name, exact(y)));
     }
     for band in &chart.bands {
-        band.points.iter().for_each(|&(x, [low, high])| {
+        band.spans.iter().for_each(|&Span { x, low, high }| {
             add(x, &band.name, format!("{} to {}", exact(low), exact(high)))
         });
     }

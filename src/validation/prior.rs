@@ -23,6 +23,12 @@ const OWN_WEIGHT: f64 = 8.0;
 /// The origins' worth of errors at which their own growth with the step counts as much as the guess.
 const GROWTH_WEIGHT: f64 = 4.0;
 
+/// A score, and the phase of the season at its outcome.
+struct Scored {
+    phase: usize,
+    score: f32,
+}
+
 /// What every series starts from.
 pub(crate) struct Prior<'a> {
     pub(super) calibration: &'a Calibration,
@@ -56,19 +62,15 @@ impl<'a> Prior<'a> {
         let guesses: Vec<Guess> = (0..horizon).map(guess).collect();
         let median_sizes = median_sizes(calibration, &guesses);
         let mut phases = Phases::new(calibration.season);
-        for step in 0..horizon {
-            for (phase, score) in scores_at(calibration, step) {
-                phases.add(
-                    phase,
-                    f64::from(score.abs()) / median_sizes[step],
-                    phase_weight(horizon),
-                );
+        for (step, size) in median_sizes.iter().enumerate() {
+            for Scored { phase, score } in scores_at(calibration, step) {
+                phases.add(phase, f64::from(score.abs()) / size, phase_weight(horizon));
             }
         }
         let factors = phases.factors();
         let level = |step: usize| -> Vec<f32> {
             scores_at(calibration, step)
-                .map(|(phase, score)| score / factors[phase] as f32)
+                .map(|Scored { phase, score }| score / factors[phase] as f32)
                 .collect()
         };
         let by_step: Vec<Vec<f32>> = (0..horizon).map(level).collect();
@@ -87,10 +89,13 @@ impl<'a> Prior<'a> {
 }
 
 /// One step's stored scores, each with the phase of the row that was forecast.
-fn scores_at(calibration: &Calibration, step: usize) -> impl Iterator<Item = (usize, f32)> {
+fn scores_at(calibration: &Calibration, step: usize) -> impl Iterator<Item = Scored> {
     calibration.errors.iter().filter_map(move |errors| {
         let phase = (errors.phase + step + 1) % calibration.season;
-        Some((phase, (*errors.scores.get(step)?)?))
+        Some(Scored {
+            phase,
+            score: (*errors.scores.get(step)?)?,
+        })
     })
 }
 
@@ -103,7 +108,7 @@ pub(super) fn phase_weight(horizon: usize) -> f64 {
 fn median_sizes(calibration: &Calibration, guesses: &[Guess]) -> Vec<f64> {
     let sizes = |step| -> Vec<f64> {
         scores_at(calibration, step)
-            .map(|(_, score)| f64::from(score.abs()))
+            .map(|own| f64::from(own.score.abs()))
             .collect()
     };
     let by_step: Vec<Vec<f64>> = (0..guesses.len()).map(sizes).collect();

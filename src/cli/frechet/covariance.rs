@@ -7,12 +7,15 @@ use super::wording::weights_text;
 use crate::cli::console::Console;
 use crate::cli::folders::{out_folder, stem};
 use crate::cli::options::ReadArgs;
-use crate::data::Source;
+use crate::data::{Source, Time};
 use crate::digest::Digest;
-use crate::experiment::frechet::covariance::{self, PREDICTORS, Period, forecast};
+use crate::experiment::frechet::covariance::{self, PREDICTORS, forecast};
+use crate::experiment::frechet::realised::Period;
 use crate::observer::Observer;
 use crate::report::File;
-use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, matrix_png, wrap};
+use crate::report::{
+    self, Chart, Line, Point, Style, TextTable, chart_png, fixed, matrix_png, wrap,
+};
 use crate::scoring::p_text;
 use crate::words::list;
 
@@ -64,15 +67,20 @@ impl Covariance {
         let coming = &result.forecast;
         let files = list(&result.assets, 6);
         let line = |(asset, name): (usize, &String)| {
-            let past = result
-                .history
-                .iter()
-                .map(|(start, volatilities)| (start.ticks() as f64, volatilities[asset]));
+            let past = result.history.iter().map(|own| {
+                Point::new(
+                    Time::date(own.start).ticks() as f64,
+                    own.volatilities[asset],
+                )
+            });
             Line::new(
                 name,
                 asset,
                 Style::Marked,
-                past.chain([(coming.start.ticks() as f64, coming.volatilities[asset])]),
+                past.chain([Point::new(
+                    coming.start.ticks() as f64,
+                    coming.volatilities[asset],
+                )]),
             )
         };
         let chart = Chart {

@@ -11,7 +11,7 @@ use crate::frechet::{Simulation, simulate};
 use crate::limits;
 use crate::observer::Observer;
 use crate::report::File;
-use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed};
+use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, numbered};
 
 /// Repeat the article's simulation, beside rival weightings
 #[derive(Args)]
@@ -40,12 +40,7 @@ impl Simulate {
         ));
         console.result(&simulation, || text(&simulation))?;
         let line = |(index, (name, errors)): (usize, (&&str, &Vec<f64>))| {
-            Line::new(
-                name,
-                index,
-                Style::Marked,
-                (1..).map(f64::from).zip(errors.iter().copied()),
-            )
+            Line::new(name, index, Style::Marked, numbered(errors))
         };
         let chart = Chart {
             title: "Final prediction error of the average of models 1 to M".into(),

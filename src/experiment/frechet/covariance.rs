@@ -1,15 +1,13 @@
 //! Next period's covariance matrix of daily returns, by Fréchet model averaging.
 
-use std::collections::BTreeMap;
-
-use anyhow::{Context, Result, anyhow, ensure};
-use chrono::{Datelike, Days, Months, NaiveDate};
+use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::data::{DAY, DataSpec, Missing, ReadOptions, Source, Time};
+use super::realised::{Period, Realised, common_prices, realised};
+use crate::data::{ReadOptions, Source, Time};
 use crate::frechet::{Average, Cholesky, Divisor, Sample, Space, to_correlation};
 use crate::scoring::DieboldMariano;
 use crate::statistics::mean;
@@ -29,13 +27,6 @@ const MOST_ASSETS: usize = 50;
 /// The weight that the exponentially weighted mean keeps on its past, each period.
 const DECAY: f64 = 0.7;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Period {
-    Month,
-    Week,
-}
-
 #[derive(Serialize)]
 pub(crate) struct Covariance {
     pub assets: Vec<String>,
@@ -46,9 +37,9 @@ pub(crate) struct Covariance {
     pub methods: IndexMap<&'static str, Method>,
     pub forecast: Coming,
     pub warnings: Vec<String>,
-    /// Each recent period's start and realised volatilities.
+    /// The recent periods.
     #[serde(skip)]
-    pub history: Vec<(Time, Vec<f64>)>,
+    pub history: Vec<Realised>,
 }
 
 #[derive(Serialize)]
@@ -69,32 +60,11 @@ pub(crate) struct Coming {
     pub covariance: Vec<Vec<f64>>,
 }
 
-impl Period {
-    fn start(self, date: NaiveDate) -> NaiveDate {
-        date - Days::new(u64::from(if self == Self::Month {
-            date.day0()
-        } else {
-            date.weekday().num_days_from_monday()
-        }))
-    }
-
-    fn next(self, start: NaiveDate) -> NaiveDate {
-        if self == Self::Month {
-            start + Months::new(1)
-        } else {
-            start + Days::new(7)
-        }
-    }
-}
-
-/// One whole period of daily returns.
-struct Realised {
-    start: NaiveDate,
-    point: Vec<f64>,
-    volatilities: Vec<f64>,
-    mean_return: f64,
-    /// The root mean square of the last five days' returns.
-    closing_volatility: f64,
+/// One period's forecast.
+struct Averaged {
+    point: DMatrix<f64>,
+    weights: Vec<f64>,
+    was_floored: bool,
 }
 
 pub(crate) fn forecast(
@@ -162,13 +132,17 @@ pub(crate) fn forecast(
         )?;
         let [weights, ..] = average.weightings(nested.len());
         let predictions = average.predict(&predictors.columns(rows, 1).into_owned());
-        Ok((predictions.average(&weights), weights, predictions.moved))
+        Ok(Averaged {
+            point: predictions.average(&weights),
+            was_floored: predictions.moved > 0,
+            weights,
+        })
     };
     let averages = (first..=count)
         .into_par_iter()
         .map(average_at)
         .collect::<Result<Vec<_>>>()?;
-    if averages.iter().any(|(.., moved)| *moved > 0) {
+    if averages.iter().any(|own| own.was_floored) {
         warnings.push("a fitted Cholesky diagonal was floored in some forecasts".to_owned());
     }
 
@@ -181,7 +155,7 @@ pub(crate) fn forecast(
         let weights = DMatrix::from_fn(end, 1, |at, _| decay.powi((end - 1 - at) as i32));
         points.columns(0, end) * &weights / weights.sum()
     };
-    let ours = distances(&|end| averages[end - first].0.clone());
+    let ours = distances(&|end| averages[end - first].point.clone());
     let mut methods = IndexMap::from([(
         "average",
         Method {
@@ -204,7 +178,7 @@ pub(crate) fn forecast(
         );
     }
 
-    let (point, weights, _) = &averages[count - first];
+    let Averaged { point, weights, .. } = &averages[count - first];
     let matrix = space.restore(point.as_slice());
     let size = space.size;
     let rows = |matrix: &[f64]| matrix.chunks(size).map(<[f64]>::to_vec).collect();
@@ -224,139 +198,11 @@ pub(crate) fn forecast(
             correlations: rows(&to_correlation(&matrix)),
             covariance: rows(&matrix),
         },
-        history: periods[count.saturating_sub(36)..]
-            .iter()
-            .map(|own| (Time::date(own.start), own.volatilities.clone()))
-            .collect(),
+        history: periods[count.saturating_sub(36)..].to_vec(),
         period,
         methods,
         warnings,
     })
-}
-
-/// The prices on the dates that every file has.
-fn common_prices(
-    sources: &[Source],
-    column: Option<&str>,
-    read: &ReadOptions,
-) -> Result<Vec<(NaiveDate, Vec<f64>)>> {
-    let mut prices = BTreeMap::<NaiveDate, Vec<f64>>::new();
-    for source in sources {
-        let spec = DataSpec {
-            targets: Vec::from_iter(column.map(str::to_owned)),
-            missing: Some(Missing::Skip),
-            ..DataSpec::new(source.clone(), read.clone())
-        };
-        let panel = spec.load(&[])?.panel;
-        ensure!(
-            panel.calendar.spacing.ticks() == DAY && panel.series.len() == 1,
-            "{} must hold one series of daily prices; its rows are {} apart",
-            source.name(),
-            panel.calendar.spacing
-        );
-        for (time, &price) in panel.series[0]
-            .times()
-            .iter()
-            .zip(panel.series[0].actuals())
-        {
-            ensure!(
-                price > 0.0,
-                "{}: the price on {time} is {price}, which has no return",
-                source.name()
-            );
-            prices.entry(time.local().date()).or_default().push(price);
-        }
-    }
-    Ok(prices
-        .into_iter()
-        .filter(|(_, prices)| prices.len() == sources.len())
-        .collect())
-}
-
-fn realised(
-    prices: &[(NaiveDate, Vec<f64>)],
-    period: Period,
-    space: &Cholesky,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Realised>> {
-    let log_returns = |pair: &[(NaiveDate, Vec<f64>)]| {
-        (
-            pair[1].0,
-            pair[1]
-                .1
-                .iter()
-                .zip(&pair[0].1)
-                .map(|(now, before)| 100.0 * (now / before).ln())
-                .collect(),
-        )
-    };
-    let returns: Vec<(NaiveDate, Vec<f64>)> = prices.windows(2).map(log_returns).collect();
-    let (first, last) = prices
-        .first()
-        .zip(prices.last())
-        .map(|(first, last)| (first.0, last.0))
-        .context("the files share no dates")?;
-    let is_weekday = |date: &NaiveDate| date.weekday().num_days_from_monday() < 5;
-    let is_whole = |start: NaiveDate| {
-        start > first
-            && last
-                .iter_days()
-                .skip(1)
-                .find(is_weekday)
-                .is_some_and(|next| next >= period.next(start))
-    };
-    let mut periods = Vec::new();
-    let mut singular = 0;
-    for days in returns
-        .chunk_by(|a, b| period.start(a.0) == period.start(b.0))
-        .filter(|days| days.len() > 1 && is_whole(period.start(days[0].0)))
-    {
-        let start = period.start(days[0].0);
-        let mut centred = DMatrix::from_iterator(
-            space.size,
-            days.len(),
-            days.iter().flat_map(|day| day.1.iter().copied()),
-        );
-        let means = centred.column_mean();
-        let closing = centred
-            .columns_range(days.len().saturating_sub(5)..)
-            .map(|value| value * value)
-            .mean();
-        centred.column_iter_mut().for_each(|mut day| day -= &means);
-        let matrix = &centred * centred.transpose() / (days.len() - 1) as f64;
-        let exact = space
-            .embed(matrix.as_slice())
-            .ok()
-            .filter(|_| days.len() > space.size);
-        singular += usize::from(exact.is_none());
-        let lifted = || {
-            space.embed(
-                (&matrix
-                    + DMatrix::identity(space.size, space.size)
-                        * (1e-4 * matrix.diagonal().mean()))
-                .as_slice(),
-            )
-        };
-        let point = exact
-            .map_or_else(lifted, Ok)
-            .map_err(|_| anyhow!("no price moves in the period from {start}"))?;
-        let volatilities = matrix
-            .diagonal()
-            .iter()
-            .map(|variance| variance.sqrt())
-            .collect();
-        periods.push(Realised {
-            start,
-            point,
-            volatilities,
-            mean_return: means.mean(),
-            closing_volatility: closing.sqrt(),
-        });
-    }
-    if singular > 0 {
-        warnings.push(format!("{singular} periods have a singular matrix (too few days for the assets); 0.01% of the mean variance was added to its diagonal"));
-    }
-    Ok(periods)
 }
 
 /// Each is a mean over the assets.

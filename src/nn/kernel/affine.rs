@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::lanes::{Aligned, LANES, VECTOR};
-use super::product::{Product, transpose};
+use super::product::{Product, Strided, transpose};
 use crate::nn::architecture::{Layout, Matrix};
 
 /// Steps whose weight gradients are summed by one product.
@@ -27,19 +27,27 @@ pub(super) fn transpose_all(layout: &Layout, weights: &[f32], transposed: &mut V
         .chain(&layout.decoder)
         .chain(&layout.head)
     {
-        let source = (&weights[matrix.range()], matrix.columns());
-        let target = (&mut transposed[matrix.range()], matrix.rows);
-        transpose(
-            Level::new(),
-            source,
-            target,
-            [matrix.rows, matrix.columns()],
-        );
+        let source = Strided::new(&weights[matrix.range()], matrix.columns());
+        let target = Strided::new(&mut transposed[matrix.range()], matrix.rows);
+        transpose(Level::new(), source, target, matrix.rows, matrix.columns());
     }
 }
 
-/// A running sum of weight gradients, by matrix offset, with rows padded to whole vectors.
-pub(super) struct Gradient(Vec<(usize, Aligned)>);
+/// A running sum of weight gradients, in the order of the matrices.
+pub(super) struct Gradient(Vec<MatrixSums>);
+
+struct MatrixSums {
+    /// The matrix's, among the weights.
+    offset: usize,
+    /// With rows padded to whole vectors.
+    sums: Aligned,
+}
+
+/// Where the next step's output slopes go, beside the slopes of the inputs.
+pub(super) struct Slopes<'a> {
+    pub deltas: Strided<&'a mut [f32]>,
+    pub of_inputs: &'a [f32],
+}
 
 fn padded(matrix: &Matrix) -> usize {
     matrix.columns().next_multiple_of(VECTOR)
@@ -50,20 +58,21 @@ impl Gradient {
         Self(
             layout
                 .matrices()
-                .map(|m| (m.offset, Aligned::zeros(m.rows * padded(m))))
+                .map(|matrix| MatrixSums {
+                    offset: matrix.offset,
+                    sums: Aligned::zeros(matrix.rows * padded(matrix)),
+                })
                 .collect(),
         )
     }
 
     pub(super) fn clear(&mut self) {
-        self.0.iter_mut().for_each(|(_, sums)| sums.fill(0.0));
+        self.0.iter_mut().for_each(|own| own.sums.fill(0.0));
     }
 
     fn of(&mut self, matrix: &Matrix) -> &mut [f32] {
-        let index = self
-            .0
-            .partition_point(|(offset, _)| *offset < matrix.offset);
-        &mut self.0[index].1
+        let index = self.0.partition_point(|own| own.offset < matrix.offset);
+        &mut self.0[index].sums
     }
 
     /// The sum of `shares`, in their order, laid out like the weights.
@@ -72,7 +81,7 @@ impl Gradient {
         for (index, matrix) in layout.matrices().enumerate() {
             for share in shares {
                 let rows = total[matrix.range()].chunks_exact_mut(matrix.columns());
-                for (sums, row) in rows.zip(share.0[index].1.chunks_exact(padded(matrix))) {
+                for (sums, row) in rows.zip(share.0[index].sums.chunks_exact(padded(matrix))) {
                     sums.iter_mut()
                         .zip(row)
                         .for_each(|(sum, value)| *sum += value);
@@ -148,9 +157,9 @@ impl Affine {
         outputs: &mut [f32],
     ) {
         Product {
-            a: (&weights.forward[self.matrix.range()], self.matrix.columns()),
-            b: (self.columns(step, 0..columns), LANES),
-            c: (outputs, LANES),
+            a: Strided::new(&weights.forward[self.matrix.range()], self.matrix.columns()),
+            b: Strided::new(self.columns(step, 0..columns), LANES),
+            c: Strided::new(outputs, LANES),
             rows: self.matrix.rows,
             depth: columns,
             width,
@@ -159,16 +168,18 @@ impl Affine {
         .run(weights.level);
     }
 
-    /// Where the next step's output slopes go, with their row stride; and `input_slopes`.
-    pub(super) fn deltas_and_slopes(&mut self) -> ((&mut [f32], usize), &[f32]) {
-        (
-            (&mut self.deltas[self.pending..], DELTA_STRIDE),
-            &self.input_slopes,
-        )
+    pub(super) fn slopes(&mut self) -> Slopes<'_> {
+        Slopes {
+            deltas: Strided::new(&mut self.deltas[self.pending..], DELTA_STRIDE),
+            of_inputs: &self.input_slopes,
+        }
     }
 
     pub(super) fn set_deltas(&mut self, slopes: &[f32], width: usize) {
-        let ((deltas, stride), _) = self.deltas_and_slopes();
+        let Strided {
+            values: deltas,
+            stride,
+        } = self.slopes().deltas;
         for (row, slopes) in deltas.chunks_mut(stride).zip(slopes.chunks_exact(LANES)) {
             row[..width].copy_from_slice(&slopes[..width]);
         }
@@ -178,12 +189,12 @@ impl Affine {
     pub(super) fn propagate(&mut self, weights: &Weights, columns: Range<usize>, width: usize) {
         let rows = self.matrix.rows;
         Product {
-            a: (
+            a: Strided::new(
                 &weights.transposed[self.matrix.offset + columns.start * rows..],
                 rows,
             ),
-            b: (&self.deltas[self.pending..], DELTA_STRIDE),
-            c: (&mut self.input_slopes[columns.start * LANES..], LANES),
+            b: Strided::new(&self.deltas[self.pending..], DELTA_STRIDE),
+            c: Strided::new(&mut self.input_slopes[columns.start * LANES..], LANES),
             rows: columns.len(),
             depth: rows,
             width,
@@ -205,15 +216,16 @@ impl Affine {
     pub(super) fn accumulate(
         &mut self,
         level: Level,
-        (step, columns): (usize, usize),
+        step: usize,
+        columns: usize,
         width: usize,
         last: bool,
         gradient: &mut Gradient,
     ) {
         let stride = padded(&self.matrix);
-        let source = (&self.inputs[self.span(step, 0..columns)], LANES);
-        let target = (&mut self.transposed_inputs[self.pending * stride..], stride);
-        transpose(level, source, target, [columns, width]);
+        let source = Strided::new(&self.inputs[self.span(step, 0..columns)], LANES);
+        let target = Strided::new(&mut self.transposed_inputs[self.pending * stride..], stride);
+        transpose(level, source, target, columns, width);
         if columns < self.matrix.columns() {
             // The product runs to the end of a vector, into columns that an earlier step filled.
             for row in self
@@ -228,9 +240,9 @@ impl Affine {
         self.pending += width;
         if last || self.pending + width > BLOCK * LANES {
             Product {
-                a: (&self.deltas, DELTA_STRIDE),
-                b: (&self.transposed_inputs, stride),
-                c: (gradient.of(&self.matrix), stride),
+                a: Strided::new(&self.deltas, DELTA_STRIDE),
+                b: Strided::new(&self.transposed_inputs, stride),
+                c: Strided::new(gradient.of(&self.matrix), stride),
                 rows: self.matrix.rows,
                 depth: std::mem::take(&mut self.pending),
                 width: columns,

@@ -4,6 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::lanes::{LANES, NEGLIGIBLE};
+use super::product::Strided;
+
+/// The one gate of the four that is a tanh.
+const CANDIDATE: usize = 2;
 
 /// One step's activations. Each slice has a row a unit; `gates` has four such blocks.
 pub(super) struct Forward<'a> {
@@ -21,8 +25,8 @@ pub(super) struct Backward<'a> {
     pub hidden_slope: &'a [f32],
     /// This step's on entry, the previous step's on return.
     pub cell_slope: &'a mut [f32],
-    /// Receives the slopes of the gates' sums, with its row stride.
-    pub deltas: (&'a mut [f32], usize),
+    /// Receives the slopes of the gates' sums.
+    pub deltas: Strided<&'a mut [f32]>,
 }
 
 impl Forward<'_> {
@@ -37,7 +41,8 @@ impl Forward<'_> {
         let block = self.cell.len();
         for (gate, sums) in self.gates.chunks_exact_mut(block).enumerate() {
             // sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
-            let (scale, shift) = if gate == 2 { (1.0, 0.0) } else { (0.5, 0.5) };
+            let scale = if gate == CANDIDATE { 1.0 } else { 0.5 };
+            let shift = 1.0 - scale;
             for sums in sums.chunks_exact_mut(len) {
                 tanh(simd, load(simd, sums, 0) * scale)
                     .mul_add(scale, shift)
@@ -72,7 +77,10 @@ impl Backward<'_> {
         let block = self.cell.len();
         let units = block / LANES;
         let one = S::f32s::splat(simd, 1.0);
-        let (deltas, stride) = self.deltas;
+        let Strided {
+            values: deltas,
+            stride,
+        } = self.deltas;
         for unit in 0..units {
             for lane in (0..width).step_by(len) {
                 let at = unit * LANES + lane;

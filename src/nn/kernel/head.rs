@@ -28,7 +28,8 @@ impl Head {
         &mut self,
         pass: &Pass,
         call: usize,
-        (stack, step): (&Stack, usize),
+        stack: &Stack,
+        step: usize,
         outputs: &mut [f32],
     ) {
         stack.output(pass, step, self.layers[0].input_mut(call));
@@ -65,7 +66,8 @@ impl Head {
             layer.propagate(pass.weights, 0..inputs, pass.width);
             layer.accumulate(
                 pass.weights.level,
-                (call, columns),
+                call,
+                columns,
                 pass.width,
                 call == 0,
                 gradient,

@@ -40,6 +40,13 @@ pub(super) struct Kernel {
     scratch: Mutex<Scratch>,
 }
 
+#[derive(Debug, PartialEq)]
+pub(super) struct LossAndGradient {
+    pub loss: f32,
+    /// Laid out like the weights.
+    pub gradient: Vec<f32>,
+}
+
 #[derive(Default)]
 struct Scratch {
     transposed: Vec<f32>,
@@ -77,7 +84,7 @@ impl Kernel {
         let tiles = inputs
             .chunks(LANES * window)
             .zip(result.chunks_mut(LANES * outputs));
-        spread(tiles.collect(), |(inputs, result)| {
+        on_idle_cores(tiles.collect(), |(inputs, result)| {
             self.with_tile(false, |tile| {
                 tile.forward(&weights, inputs, &[]);
                 tile.read_outputs(result);
@@ -106,7 +113,7 @@ impl Kernel {
         weights: &[f32],
         batch: &Batch,
         loss: Loss,
-    ) -> (f32, Vec<f32>) {
+    ) -> LossAndGradient {
         let Scratch {
             transposed,
             gradients,
@@ -122,7 +129,7 @@ impl Kernel {
         while gradients.len() < shares {
             gradients.push(Gradient::new(&self.layout));
         }
-        let totals = spread(
+        let totals = on_idle_cores(
             gradients[..shares].iter_mut().enumerate().collect(),
             |(share, gradient)| {
                 gradient.clear();
@@ -137,10 +144,10 @@ impl Kernel {
             },
         );
         let mean = totals.iter().sum::<f64>() / batch.targets.len() as f64;
-        (
-            mean as f32,
-            Gradient::total(&gradients[..shares], &self.layout),
-        )
+        LossAndGradient {
+            loss: mean as f32,
+            gradient: Gradient::total(&gradients[..shares], &self.layout),
+        }
     }
 
     fn with_tile<T>(&self, training: bool, work: impl FnOnce(&mut Tile) -> T) -> T {
@@ -157,7 +164,7 @@ impl Drop for Kernel {
 }
 
 /// Maps `work` over `parts`, on several cores only if other networks leave some idle.
-fn spread<P: Send, T: Send>(parts: Vec<P>, work: impl Fn(P) -> T + Send + Sync) -> Vec<T> {
+fn on_idle_cores<P: Send, T: Send>(parts: Vec<P>, work: impl Fn(P) -> T + Send + Sync) -> Vec<T> {
     if parts.len() > 1 && RUNNING.load(Ordering::Relaxed) < rayon::current_num_threads() {
         parts.into_par_iter().map(work).collect()
     } else {

@@ -3,12 +3,25 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-/// `c[rows, width] = a[rows, depth] · b[depth, width]`, each row-major with its own stride.
+/// Part of a row-major matrix.
+pub(super) struct Strided<T> {
+    pub values: T,
+    /// From the start of one row to that of the next.
+    pub stride: usize,
+}
+
+impl<T> Strided<T> {
+    pub(super) fn new(values: T, stride: usize) -> Self {
+        Self { values, stride }
+    }
+}
+
+/// `c[rows, width] = a[rows, depth] · b[depth, width]`.
 /// `width` is rounded up to whole vectors, for which `b` and `c` must have room.
 pub(super) struct Product<'a> {
-    pub a: (&'a [f32], usize),
-    pub b: (&'a [f32], usize),
-    pub c: (&'a mut [f32], usize),
+    pub a: Strided<&'a [f32]>,
+    pub b: Strided<&'a [f32]>,
+    pub c: Strided<&'a mut [f32]>,
     pub rows: usize,
     pub depth: usize,
     pub width: usize,
@@ -57,12 +70,12 @@ impl Product<'_> {
         let depth = self.depth;
         let mut a: [&[f32]; ROWS] = [&[]; ROWS];
         for (r, a) in a.iter_mut().enumerate() {
-            *a = &self.a.0[(row + r) * self.a.1..][..depth];
+            *a = &self.a.values[(row + r) * self.a.stride..][..depth];
         }
         let zero = S::f32s::splat(simd, 0.0);
         let mut sums = [[zero; VECTORS]; ROWS];
-        assert!(column < self.b.1 && VECTORS * len <= self.b.1 - column);
-        for (k, b) in (0..depth).zip(self.b.0.chunks_exact(self.b.1)) {
+        assert!(column < self.b.stride && VECTORS * len <= self.b.stride - column);
+        for (k, b) in (0..depth).zip(self.b.values.chunks_exact(self.b.stride)) {
             let b = &b[column..][..VECTORS * len];
             let mut loaded = [zero; VECTORS];
             for (v, loaded) in loaded.iter_mut().enumerate() {
@@ -76,7 +89,7 @@ impl Product<'_> {
             }
         }
         for (r, sums) in sums.iter().enumerate() {
-            let c = &mut self.c.0[(row + r) * self.c.1 + column..][..VECTORS * len];
+            let c = &mut self.c.values[(row + r) * self.c.stride + column..][..VECTORS * len];
             for (v, &sum) in sums.iter().enumerate() {
                 let c = &mut c[v * len..][..len];
                 let sum = if self.accumulate {
@@ -91,42 +104,44 @@ impl Product<'_> {
     }
 }
 
-/// `target[column, row] = source[row, column]`, each row-major with its own stride.
+/// `target[column, row] = source[row, column]`
 pub(super) fn transpose(
     level: Level,
-    (source, source_stride): (&[f32], usize),
-    (target, target_stride): (&mut [f32], usize),
-    [rows, columns]: [usize; 2],
+    source: Strided<&[f32]>,
+    target: Strided<&mut [f32]>,
+    rows: usize,
+    columns: usize,
 ) {
     let block_rows = rows / 4 * 4;
     let block_columns = columns / 4 * 4;
     dispatch!(level, simd => {
         for row in (0..block_rows).step_by(4) {
             for column in (0..block_columns).step_by(4) {
-                let source = &source[row * source_stride + column..];
-                let target = &mut target[column * target_stride + row..];
-                transpose_block(simd, (source, source_stride), (target, target_stride));
+                let from = &source.values[row * source.stride + column..];
+                let to = &mut target.values[column * target.stride + row..];
+                transpose_block(simd, Strided::new(from, source.stride), Strided::new(to, target.stride));
             }
         }
     });
     for row in 0..rows {
         for column in if row < block_rows { block_columns } else { 0 }..columns {
-            target[column * target_stride + row] = source[row * source_stride + column];
+            target.values[column * target.stride + row] =
+                source.values[row * source.stride + column];
         }
     }
 }
 
 #[inline(always)]
-fn transpose_block<S: Simd>(simd: S, source: (&[f32], usize), target: (&mut [f32], usize)) {
+fn transpose_block<S: Simd>(simd: S, source: Strided<&[f32]>, target: Strided<&mut [f32]>) {
     let mut rows = [fearless_simd::f32x4::splat(simd, 0.0); 4];
     for (r, row) in rows.iter_mut().enumerate() {
-        *row = fearless_simd::f32x4::from_slice(simd, &source.0[r * source.1..][..4]);
+        *row = fearless_simd::f32x4::from_slice(simd, &source.values[r * source.stride..][..4]);
     }
-    let even = rows[0].interleave(rows[2]);
-    let odd = rows[1].interleave(rows[3]);
-    let low = even.0.interleave(odd.0);
-    let high = even.1.interleave(odd.1);
-    for (c, column) in [low.0, low.1, high.0, high.1].into_iter().enumerate() {
-        column.store_slice(&mut target.0[c * target.1..][..4]);
+    let (even_low, even_high) = rows[0].interleave(rows[2]);
+    let (odd_low, odd_high) = rows[1].interleave(rows[3]);
+    let (first, second) = even_low.interleave(odd_low);
+    let (third, fourth) = even_high.interleave(odd_high);
+    for (c, column) in [first, second, third, fourth].into_iter().enumerate() {
+        column.store_slice(&mut target.values[c * target.stride..][..4]);
     }
 }

@@ -1,6 +1,6 @@
 //! Stacked LSTM layers over a tile, one step at a time, forward and backward.
 
-use super::affine::{Affine, Gradient, Weights};
+use super::affine::{Affine, Gradient, Slopes, Weights};
 use super::gates;
 use super::lanes::{Aligned, LANES, add_masked, copy_masked};
 use crate::nn::architecture::Matrix;
@@ -183,12 +183,12 @@ impl Stack {
             };
             let columns = layer.columns(has_state);
             let matrix = layer.affine.matrix;
-            let (deltas, input_slopes) = layer.affine.deltas_and_slopes();
+            let Slopes { deltas, of_inputs } = layer.affine.slopes();
             gates::Backward {
                 gates: &layer.gates[step],
                 previous_cell: &layer.cells[step],
                 cell: &layer.cells[step + 1],
-                hidden_slope: &input_slopes[matrix.state_start() * LANES..],
+                hidden_slope: &of_inputs[matrix.state_start() * LANES..],
                 cell_slope: &mut layer.cell_slope,
                 deltas,
             }
@@ -205,7 +205,7 @@ impl Stack {
             let last = step == 0 || (step == 1 && !self.continues);
             layer
                 .affine
-                .accumulate(level, (step, columns), pass.width, last, gradient);
+                .accumulate(level, step, columns, pass.width, last, gradient);
             if let Some(below) = below.last_mut() {
                 let slope = &layer.affine.input_slopes[..matrix.inputs * LANES];
                 add_masked(

@@ -78,19 +78,16 @@ impl Tile {
             self.encoder.forward(&pass, step);
         }
         let Some(decoder) = &mut self.decoder else {
-            return self.head.forward(
-                &pass,
-                0,
-                (&self.encoder, sizes.steps - 1),
-                &mut self.outputs,
-            );
+            return self
+                .head
+                .forward(&pass, 0, &self.encoder, sizes.steps - 1, &mut self.outputs);
         };
         decoder.start_from(&self.encoder, sizes.steps);
         decoder.input_mut(0).fill(0.0);
         for step in 0..sizes.outputs {
             decoder.forward(&pass, step);
             let output = &mut self.outputs[row(step)];
-            self.head.forward(&pass, step, (decoder, step), output);
+            self.head.forward(&pass, step, decoder, step, output);
             decoder.input_mut(step + 1).copy_from_slice(output);
         }
     }
@@ -177,7 +174,8 @@ impl Tile {
             skip.set_deltas(&self.outputs, width);
             skip.accumulate(
                 weights.level,
-                (0, skip.matrix.columns()),
+                0,
+                skip.matrix.columns(),
                 width,
                 true,
                 gradient,
