@@ -57,7 +57,7 @@ fn block_length(losses: &Losses) -> usize {
     let origins = losses.origins.len();
     let neighbours = losses.by_model.windows(2);
     let dependence = neighbours
-        .map(|pair| inflation(&gaps(&pair[0], &pair[1]), losses.overlap))
+        .map(|pair| inflation(&pair[0], &pair[1], losses.overlap))
         .fold(1.0, f64::max);
     let least = BLOCK_FACTOR * losses.overlap.max(dependence.round() as usize);
     ((origins as f64).cbrt().ceil() as usize)

@@ -3,7 +3,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::statistics::{autocovariance, mean};
+use crate::statistics::{autocovariance, inverse, mean};
 
 /// Beyond this the autocorrelation cannot be told from 1, at which nothing could be tested.
 const HIGHEST_AUTOCORRELATION: f64 = 0.98;
@@ -11,8 +11,9 @@ const HIGHEST_AUTOCORRELATION: f64 = 0.98;
 /// Autocorrelations are summed one by one up to this lag.
 const MOST_LAGS: usize = 100;
 
-/// The gaps are always worth this many independent ones, so that the test is defined.
-const LEAST_INDEPENDENT: f64 = 2.0;
+/// The gaps are always worth this many independent ones, as those of the shortest test are. With
+/// fewer, not even a forecast that is far off on every row could be called worse.
+const LEAST_INDEPENDENT: f64 = 3.0;
 
 pub(super) struct GapTest<'a> {
     own: &'a [f64],
@@ -33,7 +34,8 @@ impl<'a> GapTest<'a> {
         if variance.sqrt() <= 1e-12 * mean(own.iter().chain(rival).copied()) {
             return None;
         }
-        let independent = (gaps.len() as f64 / inflation(&gaps, overlap)).max(LEAST_INDEPENDENT);
+        let independent =
+            (gaps.len() as f64 / inflation(own, rival, overlap)).max(LEAST_INDEPENDENT);
         let statistic = mean(gaps.iter().copied()) / (variance / (independent - 1.0)).sqrt();
         let law = StudentsT::new(0.0, 1.0, independent - 1.0).ok()?;
         statistic.is_finite().then_some(Self {
@@ -95,7 +97,8 @@ fn covariance(first: &[f64], second: &[f64]) -> f64 {
 
 /// How many times the variance of the gaps' mean exceeds that of as many independent gaps. Each
 /// estimate can be small by chance, which would claim a win, so the largest counts.
-pub(super) fn inflation(gaps: &[f64], overlap: usize) -> f64 {
+pub(super) fn inflation(own: &[f64], rival: &[f64], overlap: usize) -> f64 {
+    let gaps = &gaps(own, rival);
     let count = gaps.len() as f64;
     let centre = mean(gaps.iter().copied());
     let variance = autocovariance(gaps, centre, 0);
@@ -115,10 +118,19 @@ pub(super) fn inflation(gaps: &[f64], overlap: usize) -> f64 {
     let beyond = correlation(overlap) + (overlapping + 3.0 * first) / count;
     let autoregressive = overlapping + 2.0 * beyond.max(0.0) / (1.0 - decay);
 
-    // Geyer's (1992) sum finds a weak but long memory, which the first lag understates.
-    let pairs = (0..MOST_LAGS.min(gaps.len() / 4))
-        .step_by(2)
-        .map(|lag| correlation(lag) + correlation(lag + 1));
-    let summed = 2.0 * pairs.take_while(|&pair| pair > 0.0).sum::<f64>() - 1.0;
-    autoregressive.max(summed).max(1.0)
+    // A storm that makes all losses larger is no memory, and does not show in each gap's share of them.
+    let share = |(own, rival): (&f64, &f64)| (own - rival) * inverse(own + rival);
+    let shares: Vec<f64> = own.iter().zip(rival).map(share).collect();
+    let lasting = long_memory(gaps).min(long_memory(&shares));
+    autoregressive.max(lasting).max(1.0)
+}
+
+/// Geyer's (1992) sum finds a weak but long memory, which the first lag understates.
+fn long_memory(values: &[f64]) -> f64 {
+    let centre = mean(values.iter().copied());
+    let variance = autocovariance(values, centre, 0);
+    let correlation = |lag: usize| autocovariance(values, centre, lag) / variance;
+    let lags = (0..MOST_LAGS.min(values.len() / 4)).step_by(2);
+    let pairs = lags.map(|lag| correlation(lag) + correlation(lag + 1));
+    2.0 * pairs.take_while(|&pair| pair > 0.0).sum::<f64>() - 1.0
 }

@@ -185,3 +185,11 @@ fn the_verdict_usually_finds_a_true_gain_of_a_quarter() {
             >= 0.9
     );
 }
+
+#[test]
+fn a_forecast_that_is_far_off_on_every_row_is_worse() {
+    let mut table = EQUAL.draw(0);
+    table.models[0].values.fill(-1_000.0);
+    let judgement = Judgement::of(&table, &TestOptions::default()).unwrap();
+    assert_eq!(judgement.against[0][0].outcome, Outcome::Worse);
+}
