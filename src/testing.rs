@@ -5,7 +5,10 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
-use crate::data::{Calendar, Column, DAY, HOUR, Panel, Role, Series, Spacing, Time};
+use crate::data::{Calendar, Column, DAY, HOUR, Panel, Role, Seasons, Series, Spacing, Time};
+use crate::models::Task;
+use crate::nn::Device;
+use crate::observer::Silent;
 
 pub(crate) fn random_walk(rng: &mut impl Rng, rows: usize) -> Vec<f64> {
     let mut level = 0.0;
@@ -76,5 +79,19 @@ pub(crate) fn panel_every(spacing: Spacing, series: Vec<Vec<f64>>) -> Panel {
         default_features: [0].into(),
         series: series.into_iter().enumerate().map(dated).collect(),
         calendar: calendar.into(),
+    }
+}
+
+/// With no seasons.
+pub(crate) fn task(horizon: usize) -> Task<'static> {
+    Task {
+        name: "",
+        horizon,
+        seasons: Seasons::default(),
+        declared_seasons: &[],
+        seed: 1,
+        device: Device::Cpu,
+        observer: &Silent,
+        members: &[],
     }
 }

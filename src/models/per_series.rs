@@ -259,3 +259,52 @@ pub(super) fn load(state: Value, loader: &Loader) -> Result<Arc<dyn Forecaster>>
         failures: stored.failures,
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use anyhow::ensure;
+
+    use super::*;
+    use crate::models::registry::with_defaults;
+    use crate::testing::{daily_panel, task};
+
+    /// The training mean, of a series that has no negative value.
+    #[derive(Debug)]
+    struct Fussy;
+
+    impl Spec for Fussy {
+        fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
+            ensure!(
+                training.series[0]
+                    .target()
+                    .iter()
+                    .all(|&value| value >= 0.0),
+                "it is negative"
+            );
+            with_defaults("mean")?.spec.fit(training, task)
+        }
+    }
+
+    #[test]
+    fn a_series_that_fails_gets_the_fallback_and_is_named() {
+        let spec = PerSeries {
+            spec: Arc::new(Fussy),
+            fallback: with_defaults("naive").unwrap().spec,
+        };
+        let panel = daily_panel(vec![vec![1.0, 2.0, 6.0], vec![-1.0, -2.0, -6.0]]);
+        let fitted = spec.fit(&panel, &task(1)).unwrap().forecaster;
+        let origins = Origin::list([2..3, 2..3]);
+        assert_eq!(
+            fitted
+                .forecast(&Request::new(&panel, &origins, 1))
+                .unwrap()
+                .points,
+            [3.0, -6.0]
+        );
+        assert!(fitted.summary().warnings[0].contains("s1, on which it failed (it is negative)"));
+        assert!(
+            spec.fit(&daily_panel(vec![vec![-1.0; 3]; 2]), &task(1))
+                .is_err()
+        );
+    }
+}

@@ -6,9 +6,8 @@ use crate::config::Config;
 use crate::data::{Column, DAY, Panel, Role, Seasons, Series, Spacing, Stride, Time};
 use crate::forecast::{Forecasts, Levels};
 use crate::keys::Document;
-use crate::nn::Device;
-use crate::observer::Silent;
-use crate::testing::{open_calendar, random_walk};
+
+use crate::testing::{open_calendar, random_walk, task};
 
 const ROWS: usize = 160;
 const TRAINING: usize = 120;
@@ -71,14 +70,9 @@ fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
 fn forecasts(specs: &[ModelSpec], panel: &Panel) -> Vec<Forecasts> {
     let training = panel.slice(|_| 0..TRAINING);
     let task = Task {
-        name: "",
-        horizon: HORIZON,
         seasons: Seasons::of(&training, &[7]),
         declared_seasons: &[7],
-        seed: 1,
-        device: Device::Cpu,
-        observer: &Silent,
-        members: &[],
+        ..task(HORIZON)
     };
     let origins = [Stride::over(TRAINING - 1..ROWS, 1); 2];
     let forecast = |model: &Model| {

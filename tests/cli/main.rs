@@ -1,11 +1,15 @@
 //! Tests through the real binary.
 
 mod bad_input;
+mod calendars;
+mod cleaning;
+mod dates;
 mod experiments;
 mod faults;
 mod frechet;
 mod intervals;
 mod jobs;
+mod layouts;
 mod library;
 mod panels;
 mod reading;
@@ -13,3 +17,4 @@ mod reference;
 mod safety;
 mod sandbox;
 mod score;
+mod verdicts;

@@ -45,6 +45,7 @@ fn every_kind_of_export_gives_the_same_three_rows() {
         utf16,
         fixture("prices.xlsx"),
         fixture("prices.parquet"),
+        fixture("typed.parquet"),
     ];
     for content in texts.map(Vec::from).into_iter().chain(binaries) {
         println!("{}", String::from_utf8_lossy(&content[..40]));

@@ -57,6 +57,21 @@ impl Sandbox {
         sandbox
     }
 
+    /// With `data` as `y.csv`, and nothing else.
+    pub(crate) fn with_file(data: impl AsRef<[u8]>) -> Self {
+        let sandbox = Self::empty();
+        sandbox.write("y.csv", data);
+        sandbox
+    }
+
+    /// The model `m`'s forecasts, from a fit on all rows.
+    pub(crate) fn points(&self) -> Vec<f64> {
+        self.forecasts()
+            .iter()
+            .map(|row| number(&row["m"]))
+            .collect()
+    }
+
     /// Fits `my.toml` on all rows, and returns its forecasts.
     pub(crate) fn forecasts(&self) -> Vec<Value> {
         self.run("train --final -c my.toml");
@@ -208,4 +223,38 @@ pub(crate) fn daily<V: Into<Option<f64>>>(
 ) -> String {
     let row = |number| Some(format!("{},{}\n", day(number), value(number).into()?));
     "date,y\n".to_owned() + &(0..days).filter_map(row).collect::<String>()
+}
+
+/// A header, and a line for each number below `rows`.
+pub(crate) fn table(header: &str, rows: usize, line: impl FnMut(usize) -> String) -> String {
+    let lines: Vec<String> = (0..rows).map(line).collect();
+    format!("{header}\n{}\n", lines.join("\n"))
+}
+
+/// Expects `inspect` with these options to give at least `expected`.
+#[track_caller]
+pub(crate) fn assert_reads(data: impl AsRef<[u8]>, options: &str, expected: Value) {
+    let found = Sandbox::with_file(data).json(&format!("inspect y.csv {options}"));
+    assert_close(&found, &expected, 1e-9);
+}
+
+#[track_caller]
+pub(crate) fn assert_near(ours: &[f64], right: &[f64], tolerance: f64) {
+    let is_near = ours
+        .iter()
+        .zip(right)
+        .all(|(ours, right)| (ours - right).abs() <= tolerance);
+    assert!(
+        is_near && ours.len() == right.len(),
+        "{ours:?} against {right:?}"
+    );
+}
+
+pub(crate) fn walk(seed: u64, rows: usize) -> Vec<f64> {
+    let mut noise = noise(seed);
+    let levels = (0..rows).scan(500.0, |level, _| {
+        *level += noise();
+        Some(*level)
+    });
+    levels.collect()
 }

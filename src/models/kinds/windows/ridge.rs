@@ -193,3 +193,25 @@ impl Ridge {
             .map_or(1.0, |best| best.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn moments_that_cannot_be_factored_are_an_error_and_no_zero_weights() {
+        let ridge = Ridge {
+            gram: DMatrix::from_element(2, 2, 1e20),
+            cross: DMatrix::from_element(2, 1, 1.0),
+            gapped: Vec::new(),
+        };
+        assert!(ridge.solve(0.0).is_err());
+        assert!(
+            ridge
+                .solve(1e20)
+                .unwrap()
+                .iter()
+                .all(|&weight| weight > 0.0)
+        );
+    }
+}

@@ -1,0 +1,179 @@
+//! A step is a period of the calendar, not a row.
+
+use std::f64::consts::TAU;
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::index::sample;
+use serde_json::json;
+
+use crate::sandbox::*;
+
+const YEAR: [f64; 12] = [
+    80.0, 78.0, 90.0, 100.0, 120.0, 140.0, 60.0, 70.0, 100.0, 110.0, 130.0, 250.0,
+];
+const SHOP_HOURS: [f64; 9] = [10.0, 20.0, 40.0, 90.0, 80.0, 30.0, 25.0, 45.0, 60.0];
+
+/// A season on a calendar.
+struct Seasonal {
+    pattern: &'static [f64],
+    turns: usize,
+    time: fn(usize) -> String,
+}
+
+const SEASONAL: [Seasonal; 4] = [
+    Seasonal {
+        pattern: &WEEK,
+        turns: 40,
+        time: |row| day(row).to_string(),
+    },
+    Seasonal {
+        pattern: WEEK.split_at(6).0,
+        turns: 40,
+        time: |row| day(row / 6 * 7 + row % 6).to_string(),
+    },
+    Seasonal {
+        pattern: &YEAR,
+        turns: 16,
+        time: |row| format!("{}-{:02}", 2000 + row / 12, row % 12 + 1),
+    },
+    Seasonal {
+        pattern: &SHOP_HOURS,
+        turns: 35,
+        time: |row| format!("{} {:02}:00", day(row / 9), 9 + row % 9),
+    },
+];
+
+/// The kinds that can follow a season.
+const MODELS: &str = "[models]
+lstm = { kind = 'lstm', hidden = 4, epochs = 3, ensemble = 1 }
+linear.kind = 'linear'
+last-turn.kind = 'seasonal-naive'
+both = { kind = 'combination', members = ['linear', 'last-turn'] }";
+
+#[test]
+fn removing_or_blanking_a_few_periods_leaves_every_forecast_in_phase() {
+    for (
+        seed,
+        Seasonal {
+            pattern,
+            turns,
+            time,
+        },
+    ) in (0..12).zip(SEASONAL.iter().cycle())
+    {
+        let season = pattern.len();
+        let rows = turns * season;
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut lost = sample(&mut rng, rows - 1, 4).into_vec();
+        // One lies in the last turn, which a seasonal forecast copies.
+        lost.push(rows - 2 - seed as usize % (season - 1));
+        let mut noise = noise(seed);
+        let line = |row: usize| match lost.contains(&row) {
+            true if row.is_multiple_of(2) => String::new(),
+            true => format!("{},", time(row)),
+            false => format!("{},{:.2}", time(row), pattern[row % season] + noise()),
+        };
+        let sandbox = Sandbox::with_series(
+            table("date,y", rows, line),
+            &format!(
+                "split = {{ test = {}, horizon = {season} }}\n{MODELS}",
+                2 * season
+            ),
+        );
+        let forecasts = sandbox.forecasts();
+        for model in ["lstm", "linear", "last-turn", "both"] {
+            println!("seed {seed}, {model}");
+            let points: Vec<f64> = forecasts.iter().map(|row| number(&row[model])).collect();
+            assert_near(&points, pattern, 7.0);
+        }
+        let last = forecasts[season - 1]["date"]
+            .as_str()
+            .unwrap()
+            .replace('T', " ");
+        assert!(last.starts_with(&time(rows + season - 1)), "{last}");
+    }
+}
+
+#[test]
+fn a_filled_period_is_said_and_never_scored() {
+    let data = daily(200, |row| {
+        (row != 190).then_some(WEEK[row % 7] + (row % 3) as f64)
+    });
+    let sandbox = Sandbox::with_series(data, "split.test = 30\nmodels.m.kind = 'linear'");
+    assert_close(
+        &sandbox.json("inspect y.csv"),
+        &json!({ "rows": 199, "calendar": "every day", "seasons": [7], "gaps": 1 }),
+        0.0,
+    );
+    let said = "no value for 1 period (2022-07-12)";
+    assert_holds(
+        &sandbox.output("train --evaluate -c my.toml", 0).stderr,
+        &[said],
+    );
+    assert_holds(&sandbox.text("outputs/my/report.html"), &[said]);
+    // It is no origin either.
+    assert_eq!(sandbox.json("evaluate -c my.toml")["models"]["m"]["n"], 28);
+}
+
+#[test]
+fn a_trading_holiday_is_no_step_whatever_the_columns_name() {
+    for name in ["close", "y"] {
+        let levels = walk(0, 400);
+        let days: Vec<_> = weekdays()
+            .enumerate()
+            .filter(|(at, _)| at % 37 != 5)
+            .take(400)
+            .collect();
+        let data = table(&format!("date,{name}"), 400, |row| {
+            format!("{},{}", days[row].1, levels[row])
+        });
+        assert_reads(
+            data,
+            "",
+            json!({ "missing": "skip", "gaps": 0, "seasons": [] }),
+        );
+    }
+}
+
+#[test]
+fn counts_that_may_lack_their_zeros_stop_until_told() {
+    let mut noise = noise(0);
+    let data = daily(400, |_| {
+        Some((1.0 + 1.5 * noise()).round()).filter(|&count| count > 0.0)
+    });
+    let sandbox = Sandbox::with_series(data, "split.test = 30\nmodels.m.kind = 'mean'");
+    sandbox.fails("train -c my.toml", &["--missing"]);
+    let mean = |missing: &str| {
+        let options = format!("-c my.toml --set data.missing={missing}");
+        sandbox.run(&format!("train --final {options}"));
+        number(&sandbox.json(&format!("forecast {options}"))["forecasts"][0]["m"])
+    };
+    assert_near(&[mean("zero"), mean("gap")], &[1.2, 1.9], 0.2);
+}
+
+#[test]
+fn the_year_is_followed_in_daily_rows() {
+    let temperature = |row: usize| 16.0 - 10.0 * (TAU * row as f64 / 365.25).cos();
+    let mut noise = noise(0);
+    let data = daily(1_461, |row| temperature(row) + 2.0 * noise());
+    let sandbox = Sandbox::with_series(
+        data,
+        "split = { test = 200, horizon = 180 }\nmodels.m.kind = 'linear'",
+    );
+    let right: Vec<f64> = (1_461..1_641).map(temperature).collect();
+    assert_near(&sandbox.points(), &right, 2.5);
+}
+
+#[test]
+fn init_finds_the_quarters_of_a_short_growing_series() {
+    let mut noise = noise(0);
+    let line = |row: usize| {
+        let trips = (100.0 + 3.0 * row as f64) * [1.3, 0.8, 0.9, 1.0][row % 4] + 3.0 * noise();
+        format!("{} Q{},{trips:.1}", 2010 + row / 4, row % 4 + 1)
+    };
+    assert_holds(
+        &Sandbox::with_file(table("quarter,trips", 28, line)).run("init y.csv"),
+        &["season = 4"],
+    );
+}

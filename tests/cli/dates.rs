@@ -1,0 +1,88 @@
+//! Dates as statistics offices, meters and spreadsheets write them.
+
+use serde_json::json;
+
+use crate::sandbox::*;
+
+/// Cells that are joined by `|`, with a value beside each.
+fn dated(header: &str, cells: &str) -> String {
+    let cells: Vec<&str> = cells.split('|').collect();
+    table(&format!("{header},y"), cells.len(), |row| {
+        format!("{},{row}.5", cells[row])
+    })
+}
+
+#[test]
+fn each_spelling_gives_its_last_date() {
+    let cases = [
+        ["week", "2020-W52|2020-W53|2021-W01", "2021-01-04"],
+        ["week", "202052|202053|202101", "2021-01-04"],
+        ["year,week", "2014,52|2014,53|2015,1", "2015-01-04"],
+        ["YEAR,DOY", "2020,365|2020,366|2021,1", "2021-01-01"],
+        [
+            "time",
+            "2024010122|2024010123|2024010200",
+            "2024-01-02T00:00:00",
+        ],
+        ["date", "30012024|31012024|01022024", "2024-02-01"],
+        ["date", "H31.4.29|H31.4.30|R1.5.1", "2019-05-01"],
+        ["日付", "平成31年3月|平成31年4月|令和元年5月", "2019-05-01"],
+        [
+            "MTU",
+            "13.05.2023 00:00 - 13.05.2023 01:00|13.05.2023 01:00 - 13.05.2023 02:00",
+            "2023-05-13T01:00:00",
+        ],
+    ];
+    for [header, cells, last] in cases {
+        println!("{cells}");
+        assert_reads(
+            dated(header, cells),
+            "",
+            json!({ "last_date": last, "rows": cells.split('|').count() }),
+        );
+    }
+}
+
+#[test]
+fn a_date_format_takes_any_of_chronos_codes() {
+    let cases = [
+        ["%Y-%j", "2024-059|2024-060", "2024-02-29"],
+        ["%G/%V/%u", "2020/53/4|2020/53/5", "2021-01-01"],
+        ["%Y_%U", "2023_01|2023_02", "2023-01-08"],
+        ["%s", "86400|172800", "1970-01-03"],
+        [
+            "%F_%Hh",
+            "2024-01-01_22h|2024-01-01_23h",
+            "2024-01-01T23:00:00",
+        ],
+    ];
+    for [format, cells, last] in cases {
+        println!("{format}");
+        assert_reads(
+            dated("date", cells),
+            &format!("--date-format {format}"),
+            json!({ "last_date": last }),
+        );
+    }
+}
+
+#[test]
+fn the_autumn_hour_that_comes_twice_is_read_with_or_without_a_zone() {
+    let hours = ["00", "01", "02", "02", "03", "04"].map(|hour| format!("2023-10-29 {hour}:00"));
+    let data = dated("time", &hours.join("|"));
+    assert_reads(&data, "", json!({ "rows": 6 }));
+    assert_reads(
+        &data,
+        "--timezone Europe/Berlin",
+        json!({ "rows": 6, "first_date": "2023-10-29T00:00:00+02:00", "last_date": "2023-10-29T04:00:00+01:00" }),
+    );
+}
+
+#[test]
+fn an_error_cites_the_first_line_that_fails() {
+    let data = dated(
+        "id,date",
+        "a,2024-01-01|a,2024-01-02|a,2024-02-31|a,2024-01-04|a,2024-13-01|a,2024-01-06",
+    );
+    Sandbox::with_file(data).fails("inspect y.csv", &["line 4", "2024-02-31", "`date`"]);
+}

@@ -1,0 +1,232 @@
+//! Tables that are not one series with a row a period.
+
+use std::io::{Cursor, Write};
+
+use serde_json::json;
+
+use crate::sandbox::*;
+
+fn joined(cells: usize, cell: impl Fn(usize) -> String) -> String {
+    (0..cells).map(cell).collect::<Vec<_>>().join(",")
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{REPOSITORY}/tests/fixtures/{name}")).unwrap()
+}
+
+/// Three rows of 12 values, which sum to 630.
+fn wide(header: &str, first_cell: impl Fn(usize) -> String) -> String {
+    table(header, 3, |row| {
+        format!(
+            "{},{}",
+            first_cell(row),
+            joined(12, |at| ((12 * row + at) * 5 % 36).to_string())
+        )
+    })
+}
+
+#[test]
+fn a_column_a_period_is_read_as_a_row_a_period() {
+    let name = |row: usize| format!("shop {row}");
+    let check = |data: String, series: usize, last: &str| {
+        assert_reads(
+            data,
+            "",
+            json!({ "rows": 36, "series": series, "last_date": last, "target": { "sum": 630 } }),
+        )
+    };
+    check(
+        wide(
+            &format!("shop,{}", joined(12, |at| day(at).to_string())),
+            name,
+        ),
+        3,
+        "2022-01-14",
+    );
+    check(
+        wide(
+            &format!("shop,{}", joined(12, |at| (2001 + at).to_string())),
+            name,
+        ),
+        3,
+        "2012-01-01",
+    );
+    check(
+        wide(
+            &format!("shop,{}", joined(12, |at| format!("d_{}", at + 1))),
+            name,
+        ),
+        3,
+        "12",
+    );
+    check(
+        wide(
+            "Year,Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec",
+            |row| (2021 + row).to_string(),
+        ),
+        1,
+        "2023-12-01",
+    );
+}
+
+#[test]
+fn the_columns_that_make_dates_unique_are_the_ids() {
+    let line = |row: usize| {
+        format!(
+            "{},{},{},{}.5",
+            day(row / 6),
+            row % 2 + 1,
+            ["tea", "jam", "oil"][row % 3],
+            row * 7 % 11
+        )
+    };
+    let data = table("date,store,item,sales", 120, line);
+    assert_reads(&data, "", json!({ "series": 6, "rows": 120 }));
+    assert_reads(
+        &data,
+        "--series store --aggregate sum",
+        json!({ "series": 2, "rows": 40 }),
+    );
+}
+
+#[test]
+fn several_targets_are_the_series_of_a_panel() {
+    let data = table("date,north,south,other", 60, |row| {
+        format!("{},{},{},1.5", day(row), 10 + row % 2, 500 + row % 2)
+    });
+    let sandbox = Sandbox::with_file(data);
+    sandbox.write("my.toml", "data = { path = 'y.csv', target = ['north', 'south'] }\nsplit.test = 10\nmodels.m.kind = 'mean'");
+    assert_close(
+        &sandbox.forecasts().into(),
+        &json!([{ "series": "north", "m": 10.5 }, { "series": "south", "m": 500.5 }]),
+        1e-9,
+    );
+}
+
+#[test]
+fn order_lines_are_gathered_on_request_and_otherwise_refused() {
+    // Two lines a day, but for the fifth.
+    let data = table("date,amount", 40, |row| {
+        format!(
+            "{},{}",
+            day(row / 2 + usize::from(row >= 8)),
+            3 + row % 2 * 4
+        )
+    });
+    Sandbox::with_file(&data).fails("inspect y.csv", &["--every", "--aggregate"]);
+    for (how, rows, sum) in [
+        ("sum", 21, 200),
+        ("count", 21, 40),
+        ("mean", 20, 100),
+        ("last", 20, 140),
+    ] {
+        assert_reads(
+            &data,
+            &format!("--every 1d --aggregate {how}"),
+            json!({ "rows": rows, "target": { "sum": sum } }),
+        );
+    }
+}
+
+#[test]
+fn tickets_that_look_alike_are_not_dropped_as_repeats() {
+    let data = table("date,tickets", 90, |row| format!("{},1", day(row / 3)));
+    Sandbox::with_file(&data).fails("inspect y.csv", &["--every"]);
+    assert_reads(
+        &data,
+        "--every 1d --aggregate sum",
+        json!({ "rows": 30, "target": { "mean": 3 } }),
+    );
+}
+
+#[test]
+fn the_default_target_is_never_a_flag_a_constant_or_an_index() {
+    let line = |row: usize| {
+        format!(
+            "{row},{},{},7,{}.5,{}.25",
+            day(row),
+            row % 2,
+            row * 7 % 11,
+            row * 5 % 13
+        )
+    };
+    for [header, target] in [
+        [",date,holiday,version,rain,wind", "rain"],
+        [
+            ",date,holiday,version,Unemployment,Weekly_Sales",
+            "Weekly_Sales",
+        ],
+    ] {
+        let found = Sandbox::with_file(table(header, 40, line)).json("inspect y.csv");
+        assert_eq!(found["target"]["name"], target);
+        assert_holds(&found["notes"].to_string(), &[target, "it also has"]);
+    }
+}
+
+#[test]
+fn another_target_replaces_the_old_one_among_the_features() {
+    let levels = walk(0, 200);
+    let sandbox = Sandbox::with_file(table("date,sales,rain", 200, |row| {
+        format!("{},{},{}", day(row), WEEK[row % 7], levels[row])
+    }));
+    sandbox.write("my.toml", sandbox.run("init y.csv"));
+    let result = sandbox
+        .json("train --evaluate -c my.toml --set data.target=rain --set models.lstm.epochs=1");
+    assert!(
+        result["models"]["linear"]["importance"]["rain"].is_number(),
+        "{result}"
+    );
+}
+
+#[test]
+fn of_two_date_columns_the_one_that_tells_rows_apart_is_taken() {
+    let data = table("date,measured,y", 20, |row| {
+        format!("2024-06-01,{},{row}.5", day(row))
+    });
+    assert_reads(data, "", json!({ "rows": 20, "last_date": "2022-01-22" }));
+}
+
+#[test]
+fn a_table_is_read_from_inside_gzip_and_zip() {
+    let data = daily(30, |row| row as f64);
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    gzip.write_all(data.as_bytes()).unwrap();
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("y.csv", zip::write::SimpleFileOptions::default())
+        .unwrap();
+    zip.write_all(data.as_bytes()).unwrap();
+    for bytes in [gzip.finish().unwrap(), zip.finish().unwrap().into_inner()] {
+        assert_reads(bytes, "", json!({ "rows": 30, "target": { "sum": 435 } }));
+    }
+}
+
+#[test]
+fn a_folder_of_parquet_parts_is_one_table() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("parts/market=a/0.parquet", fixture("prices.parquet"));
+    sandbox.write("parts/market=b/0.parquet", fixture("prices.parquet"));
+    sandbox.write("parts/_SUCCESS", "");
+    assert_close(
+        &sandbox.json("inspect parts"),
+        &json!({ "rows": 6, "series": 2 }),
+        0.0,
+    );
+}
+
+#[test]
+fn the_sheet_that_is_read_is_visible_and_named_and_keeps_its_early_dates() {
+    let book = fixture("sheets.xlsx");
+    assert_reads(
+        &book,
+        "",
+        json!({ "sheet": "Rain", "rows": 4, "first_date": "1898-01-01" }),
+    );
+    assert_reads(&book, "--sheet old", json!({ "sheet": "Old", "rows": 10 }));
+    Sandbox::with_file(book).fails("inspect y.csv --sheet Rein", &["no sheet", "Rain"]);
+}
+
+#[test]
+fn a_form_that_is_not_read_is_refused_by_name() {
+    Sandbox::with_file("[{\"date\": \"2024-01-01\", \"y\": 1}]").fails("inspect y.csv", &["JSON"]);
+    Sandbox::with_file("# sales\n@relation M3\n@data\nT1:1,2,3").fails("inspect y.csv", &[".tsf"]);
+}
