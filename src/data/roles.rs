@@ -52,6 +52,8 @@ const SERIES_ENDINGS: &str =
 
 const INDEXES: &str = "index level0 indexlevel0 unnamed0 rownames rowid";
 
+const TOTALS: &str = "total totals grandtotal sum summe gesamt 合計 計 総計";
+
 /// What a target is usually called. An earlier word beats a later one.
 const TARGETS: &str = "y target value sales 売上 売上高 demand 需要 load consumption revenue umsatz ventas ventes amount quantity qty units \
 orders cases visitors visits passengers count cnt price total";
@@ -95,6 +97,10 @@ pub(crate) fn suggests_series(label: &str) -> bool {
         || words(label)
             .last()
             .is_some_and(|last| SERIES_ENDINGS.split(' ').any(|ending| ending == last))
+}
+
+pub(crate) fn names_total(cell: &str) -> bool {
+    rank(TOTALS, cell).is_some()
 }
 
 pub(crate) fn names_index(label: &str) -> bool {

@@ -70,6 +70,12 @@ fn a_column_a_period_is_read_as_a_row_a_period() {
 }
 
 #[test]
+fn a_wide_tables_names_may_come_last_and_its_total_is_no_series() {
+    let data = "2001,2002,2003,2004,shop\n5,3,8,1,a\n2,9,4,7,b\n7,12,12,8,Total";
+    assert_reads(data, "", json!({ "series": 2, "target": { "sum": 39 } }));
+}
+
+#[test]
 fn the_columns_that_make_dates_unique_are_the_ids() {
     let line = |row: usize| {
         format!(

@@ -82,7 +82,7 @@ impl Sheet {
         let label = &self.labels[column];
         let is_unnamed = label == "column 1" || names_steps(label) || self.is_index(column);
         let numbers =
-            (0..self.len().min(SAMPLED_ROWS)).map_while(|row| self.text(row, column).parse().ok());
+            (0..self.len().min(SAMPLED_ROWS)).map_while(|row| self.key(row, column).parse().ok());
         let numbers: Vec<i64> = numbers.collect();
         let rises = |pair: &[i64]| {
             pair[0].abs_diff(pair[1]) == 1 || (pair[0] < pair[1] && pair[0] > LEAST_EPOCH)

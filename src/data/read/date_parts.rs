@@ -44,7 +44,7 @@ impl Sheet {
         let year = numeric(&YEAR_NAMES).filter(|_| !self.kinds.contains(&Kind::Date))?;
         let month = self.find_any(&["month", "mo", "mm", "月"]);
         let day = numeric(&["day", "dy", "dd", "日"]);
-        let number = |row: usize, column: usize| self.text(row, column).parse::<u32>().ok();
+        let number = |row: usize, column: usize| self.key(row, column).parse::<u32>().ok();
         let year_of = |row: usize| i32::try_from(number(row, year)?).ok();
         let by_row = |date: &dyn Fn(usize) -> Option<NaiveDate>| {
             (0..self.len())
@@ -62,7 +62,7 @@ impl Sheet {
             let date = |row| {
                 NaiveDate::from_ymd_opt(
                     year_of(row)?,
-                    month_number(&self.text(row, month))?,
+                    month_number(&self.key(row, month))?,
                     number(row, day)?,
                 )
             };
@@ -94,7 +94,7 @@ impl Sheet {
         };
         parts(
             by_row(&|row| {
-                NaiveDate::from_ymd_opt(year_of(row)?, first_month(&self.text(row, column))?, 1)
+                NaiveDate::from_ymd_opt(year_of(row)?, first_month(&self.key(row, column))?, 1)
             }),
             &[column],
         )

@@ -175,7 +175,7 @@ fn names_periods(grid: &Grid, row: usize, numbers: &[&str]) -> bool {
         .into_iter()
         .flatten()
         .collect();
-    counts_up(numbers) && !is_number(grid.cell(row, 0)) && !counts_up(&next)
+    counts_up(numbers) && grid.cells(row).any(|cell| !is_number(cell)) && !counts_up(&next)
 }
 
 /// pandas names unnamed columns 0, 1, 2 and so on, after an empty cell over its index.

@@ -47,6 +47,15 @@ pub(super) fn parse(cell: &str, mark: Mark) -> Option<f64> {
         .filter(|value| value.abs() < 1e100)
 }
 
+/// The digits of a whole number that is written otherwise, such as `3.0` or `201,801`.
+pub(super) fn undressed_whole(cell: &str) -> Option<String> {
+    if cell.bytes().all(|byte| byte.is_ascii_digit()) || !cell.starts_with(char::is_numeric) {
+        return None;
+    }
+    let value = parse(cell, Mark::Point).or_else(|| parse(cell, Mark::Comma))?;
+    (value.fract() == 0.0 && value < 1e15).then(|| value.to_string())
+}
+
 fn parse_dressed(cell: &str, mark: Mark) -> Option<f64> {
     if let Some(truth) = ["false", "true"]
         .iter()

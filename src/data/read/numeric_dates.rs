@@ -70,7 +70,7 @@ impl Sheet {
         } else {
             1700..2200
         };
-        let sample = self.sample(column, SAMPLED_DATES);
+        let sample = self.sample_keys(column, SAMPLED_DATES);
         let times = sample.iter().filter_map(|cell| format.parse(cell));
         (10 * times
             .filter(|time| years.contains(&time.local().year()))
@@ -107,7 +107,12 @@ impl Sheet {
             self.ensure_one_unit(column, &values)?;
             return reading(epoch.name, &|value| at_ticks(value * epoch.ticks));
         }
-        let names_dates = date_rank(&label).is_some() && !["ds", "time"].contains(&label.as_str());
+        // These two may also count steps, which are whole.
+        let may_count = ["ds", "time"].contains(&label.as_str())
+            && values
+                .iter()
+                .all(|value| value.is_nan() || value.fract() == 0.0);
+        let names_dates = date_rank(&label).is_some() && !may_count;
         if SERIALS.contains(&typical) && names_dates && !has_origins {
             let seconds = |serial: f64| (serial * (DAY / SECOND) as f64).round();
             return reading("spreadsheet serial numbers", &|serial| {

@@ -9,7 +9,7 @@ use super::cells::{Cells, Typed, TypedTable};
 use super::dates::is_date;
 use super::grid::Grid;
 use super::layout::{Kind, Layout};
-use super::numbers::is_number;
+use super::numbers::{self, is_number};
 use super::source::Content;
 use super::{Mark, ReadOptions, Source};
 use crate::data::roles::names_index;
@@ -147,6 +147,25 @@ impl Sheet {
         self.cells.text(self.rows[row], column)
     }
 
+    /// A cell as a part of a date, or as an id: a whole number is its plain digits, however a
+    /// spreadsheet or pandas dressed it.
+    #[inline]
+    pub(super) fn key(&self, row: usize, column: usize) -> Cow<'_, str> {
+        let cell = self.text(row, column);
+        if self.kinds[column] != Kind::Number {
+            return cell;
+        }
+        numbers::undressed_whole(&cell).map_or(cell, Cow::Owned)
+    }
+
+    /// As [`Self::sample`], of its keys.
+    pub(super) fn sample_keys(&self, column: usize, most: usize) -> Vec<Cow<'_, str>> {
+        let kept = self.len().min(most);
+        (1..=kept)
+            .map(|at| self.key(at * self.len() / kept - 1, column))
+            .collect()
+    }
+
     /// A column's cells on up to `most` rows, evenly spread.
     pub(crate) fn sample(&self, column: usize, most: usize) -> Vec<Cow<'_, str>> {
         crate::statistics::thin(&self.rows, most)
@@ -185,7 +204,7 @@ impl Sheet {
     }
 
     pub(crate) fn holds_whole_numbers(&self, column: usize) -> bool {
-        self.sample(column, 20)
+        self.sample_keys(column, 20)
             .iter()
             .all(|cell| cell.parse::<u64>().is_ok())
     }
@@ -205,7 +224,7 @@ impl Sheet {
         let mut names = IndexSet::new();
         let mut last = 0;
         let of_rows = (0..self.len()).map(|row| {
-            let name = self.text(row, column);
+            let name = self.key(row, column);
             if names.get_index(last) != Some(&name) {
                 last = names.insert_full(name).0;
             }

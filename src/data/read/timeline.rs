@@ -74,7 +74,7 @@ impl Sheet {
             }
         };
         let Reading { mut times, format } = reading;
-        let undated_lines = self.check_undated_rows(columns[0], &times, &format)?;
+        let undated_lines = self.check_undated_rows(&columns, &times, &format)?;
         let clock = self.clock_columns(&columns, &times);
         self.add_time_of_day(&clock, &mut times)?;
         columns.extend(clock);
@@ -188,7 +188,7 @@ impl Sheet {
     /// A row with numbers but no date is an error, unless it is plainly not part of the table.
     fn check_undated_rows(
         &self,
-        column: usize,
+        columns: &[usize],
         times: &[Option<Time>],
         format: &str,
     ) -> Result<Vec<usize>> {
@@ -199,12 +199,14 @@ impl Sheet {
             .unwrap_or(times.len());
         let mut lines = Vec::new();
         for row in (0..self.len()).filter(|&row| times[row].is_none() && self.has_number(row)) {
-            let cell = self.text(row, column);
-            let is_label =
-                is_clock(&cell) || !(cell.starts_with(char::is_numeric) || is_date(&cell));
+            let is_label = |&column: &usize| {
+                let cell = self.text(row, column);
+                is_clock(&cell) || !(cell.starts_with(char::is_numeric) || is_date(&cell))
+            };
+            // The last of a date's parts is its year, which is never a word.
             ensure!(
-                is_label && !(first..=last).contains(&row),
-                self.bad_date(row, column, format)
+                columns.last().is_some_and(is_label) && !(first..=last).contains(&row),
+                self.bad_date(row, columns[0], format)
             );
             lines.push(self.line(row));
         }

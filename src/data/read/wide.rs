@@ -11,7 +11,7 @@ use super::dates::{is_clock, is_date, parse_clock};
 use super::layout::LEAST_PERIODS;
 use super::{Kind, ReadOptions, Sheet};
 use crate::data::Time;
-use crate::data::roles::names_series;
+use crate::data::roles::{names_series, names_total};
 use crate::limits;
 use crate::words::list;
 
@@ -132,7 +132,7 @@ impl Sheet {
     }
 
     fn holds_years(&self, column: usize) -> bool {
-        self.sample(column, 20)
+        self.sample_keys(column, 20)
             .iter()
             .filter(|cell| year_heading(cell).is_none())
             .count()
@@ -155,12 +155,16 @@ impl Sheet {
         } = self.headed(LEAST_STEPS, |label| {
             label.strip_prefix(prefix)?.parse::<i64>().ok()
         })?;
-        let has_names = (0..columns[0])
+        let has_names = (0..self.kinds.len())
             .any(|column| self.kinds[column] == Kind::Text || names_series(&self.labels[column]));
         let counts_up = numbers
             .windows(2)
-            .all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-        let times = (1..=numbers.len() as i64).map(Time::step).collect();
+            .all(|pair| pair[0].abs_diff(pair[1]) == 1);
+        let first = *numbers.iter().min()?;
+        let times = numbers
+            .iter()
+            .map(|number| Time::step(number.saturating_sub(first) + 1))
+            .collect();
         (has_names && counts_up).then_some(Periods {
             columns,
             headings: Headings::Times(times),
@@ -193,7 +197,7 @@ impl Sheet {
         let time = |row: usize, at: usize| match &periods.headings {
             Headings::Times(times) => Some(times[at]),
             Headings::Months { year, months } => {
-                NaiveDate::from_ymd_opt(self.text(row, *year).parse().ok()?, months[at], 1)
+                NaiveDate::from_ymd_opt(self.key(row, *year).parse().ok()?, months[at], 1)
                     .map(Time::date)
             }
             Headings::Clocks { clocks, .. } => Some(Time::clock(
@@ -204,7 +208,11 @@ impl Sheet {
         let mut rows = Vec::new();
         let mut times = Vec::new();
         let mut values = Vec::new();
-        for row in 0..self.len() {
+        let has_total = self.len() > 1
+            && self
+                .of_kind(Kind::Text)
+                .any(|column| names_total(&self.text(self.len() - 1, column)));
+        for row in 0..self.len() - usize::from(has_total) {
             for (at, own) in read
                 .iter()
                 .enumerate()
@@ -244,7 +252,15 @@ impl Sheet {
             periods.columns[periods.columns.len() - 1],
         ]
         .map(|column| format!("`{}`", self.labels[column]));
+        let total = has_total.then(|| {
+            format!(
+                "{}: left out the total on line {}",
+                self.name,
+                self.line(self.len() - 1)
+            )
+        });
         long.notes = self.notes;
+        long.notes.extend(total);
         long.notes.push(format!(
             "{}: took its {} columns between {} as periods of `{VALUE}`",
             self.name,
@@ -268,11 +284,13 @@ impl Sheet {
                 Some(column)
             }
         };
+        // A number after the periods is a summary of them, such as their total.
+        let is_code =
+            |column: usize| column < periods.columns[0] && self.holds_whole_numbers(column);
         let may_name = |&column: &usize| {
-            Some(column) != time
-                && (self.kinds[column] == Kind::Text || self.holds_whole_numbers(column))
+            Some(column) != time && (self.kinds[column] == Kind::Text || is_code(column))
         };
-        Ok((0..periods.columns[0]).filter(may_name).collect())
+        Ok((0..self.kinds.len()).filter(may_name).collect())
     }
 }
 

@@ -29,7 +29,7 @@ impl Sheet {
     pub(super) fn parse_column(&self, column: usize, format: &Format) -> Reading {
         let cells = (0..self.len())
             .into_par_iter()
-            .map(|row| self.text(row, column));
+            .map(|row| self.key(row, column));
         let times = match format.has_weeks() {
             true => weeks::starts(&cells.map(|cell| format.week(&cell)).collect::<Vec<_>>()),
             false => cells.map(|cell| format.parse(&cell)).collect(),
@@ -42,7 +42,7 @@ impl Sheet {
 
     /// In the one of `formats` that fits the most cells, and then gives the most orderly times.
     pub(super) fn best_reading(&self, column: usize, formats: &[Format]) -> Result<Reading> {
-        let sample = self.sample(column, SAMPLED_DATES);
+        let sample = self.sample_keys(column, SAMPLED_DATES);
         let formats = best_by(formats.iter(), |format| {
             sample.iter().filter_map(|cell| format.parse(cell)).count()
         });
