@@ -18,6 +18,15 @@ pub(crate) struct Architecture {
     pub skip: bool,
     /// Emits the outputs one by one from a second LSTM that is fed its own last output.
     pub decoder: bool,
+    pub queries: Option<Queries>,
+}
+
+/// Further inputs, after an example's window. The head answers each query in turn, from the last
+/// hidden state and the query's own inputs, and so emits its share of the outputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Queries {
+    pub count: usize,
+    pub inputs: usize,
 }
 
 /// A row-major matrix whose columns are `[inputs | biases | state]`.
@@ -64,9 +73,21 @@ impl Layout {
 }
 
 impl Architecture {
-    /// Values in one example's window.
+    /// Values in one example's window, with its queries.
     pub(crate) fn window_len(&self) -> usize {
         self.steps * self.inputs
+            + self
+                .queries
+                .map_or(0, |queries| queries.count * queries.inputs)
+    }
+
+    /// How often one pass uses the head.
+    pub(super) fn head_calls(&self) -> usize {
+        match self.queries {
+            Some(queries) => queries.count,
+            None if self.decoder => self.outputs,
+            None => 1,
+        }
     }
 
     pub(crate) fn parameters(&self) -> usize {
@@ -114,8 +135,9 @@ impl Architecture {
         };
         let encoder = stack(self.layers, self.inputs);
         let decoder = stack(if self.decoder { self.layers } else { 0 }, 1);
-        let emitted = if self.decoder { 1 } else { self.outputs };
-        let widths = [&[hidden], &self.head[..], &[emitted]].concat();
+        let emitted = self.outputs / self.head_calls();
+        let asked = self.queries.map_or(0, |queries| queries.inputs);
+        let widths = [&[hidden + asked], &self.head[..], &[emitted]].concat();
         let head = widths
             .windows(2)
             .map(|pair| place(pair[1], pair[0], 0))

@@ -18,7 +18,7 @@ use burn::backend::Flex;
 #[cfg(not(feature = "flex"))]
 use burn::backend::NdArray;
 
-use super::batch::{Batch, Loss};
+use super::batch::{Batch, Criterion};
 use super::kernel::Kernel;
 
 #[cfg(not(any(feature = "ndarray", feature = "flex")))]
@@ -36,13 +36,13 @@ pub(super) fn fused_loss(
     weights: Tensor<1>,
     kernel: &Kernel,
     batch: &Batch,
-    loss: Loss,
+    criterion: &dyn Criterion,
 ) -> Tensor<1> {
     Tensor::from_dispatch(Dispatch::fused_loss(
         weights.into_dispatch(),
         kernel,
         batch,
-        loss,
+        criterion,
     ))
 }
 
@@ -100,7 +100,7 @@ trait FusedOps: Backend {
         weights: FloatTensor<Self>,
         kernel: &Kernel,
         batch: &Batch,
-        loss: Loss,
+        criterion: &dyn Criterion,
     ) -> FloatTensor<Self>;
 
     fn host_values(tensor: FloatTensor<Self>) -> Vec<f32>;
@@ -118,9 +118,9 @@ impl FusedOps for Cpu {
         weights: FloatTensor<Self>,
         kernel: &Kernel,
         batch: &Batch,
-        loss: Loss,
+        criterion: &dyn Criterion,
     ) -> FloatTensor<Self> {
-        Self::vector(vec![kernel.loss(&Self::floats(&weights), batch, loss)])
+        Self::vector(vec![kernel.loss(&Self::floats(&weights), batch, criterion)])
     }
 
     fn host_values(tensor: FloatTensor<Self>) -> Vec<f32> {
@@ -137,7 +137,7 @@ impl<B: Host, C: CheckpointStrategy> FusedOps for Autodiff<B, C> {
         weights: FloatTensor<Self>,
         kernel: &Kernel,
         batch: &Batch,
-        loss: Loss,
+        criterion: &dyn Criterion,
     ) -> FloatTensor<Self> {
         let (weights, node) = weights.into_parts();
         let weights = B::floats(&weights);
@@ -148,11 +148,11 @@ impl<B: Host, C: CheckpointStrategy> FusedOps for Autodiff<B, C> {
         {
             // The gradient is taken now, while each tile's activations are still in cache.
             OpsKind::Tracked(step) => {
-                let found = kernel.loss_and_gradient(&weights, batch, loss);
+                let found = kernel.loss_and_gradient(&weights, batch, criterion);
                 step.finish(found.gradient, B::vector(vec![found.loss]))
             }
             OpsKind::UnTracked(step) => {
-                step.finish(B::vector(vec![kernel.loss(&weights, batch, loss)]))
+                step.finish(B::vector(vec![kernel.loss(&weights, batch, criterion)]))
             }
         }
     }

@@ -11,10 +11,10 @@ pub(crate) trait Examples: Sync {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Batch {
+pub(crate) struct Batch {
     /// `[example, step, input]`
     pub inputs: Vec<f32>,
-    /// `[example, output]`
+    /// `[example, output]`, or whatever the criterion takes of each example.
     pub targets: Vec<f32>,
     /// `[example]`
     pub weights: Vec<f32>,
@@ -25,6 +25,11 @@ pub(super) struct Batch {
 impl Batch {
     pub(super) fn len(&self) -> usize {
         self.weights.len()
+    }
+
+    pub(super) fn targets_of(&self, example: usize) -> &[f32] {
+        let each = self.targets.len() / self.len();
+        &self.targets[example * each..][..each]
     }
 
     pub(super) fn load(
@@ -54,9 +59,28 @@ pub(crate) enum Loss {
     Huber,
 }
 
+/// What training minimises.
+pub(crate) trait Criterion: Sync {
+    /// One example's loss. Each of its `outputs` is replaced by the loss's slope in it.
+    fn judge(&self, outputs: &mut [f32], targets: &[f32]) -> f32;
+}
+
+impl Criterion for Loss {
+    fn judge(&self, outputs: &mut [f32], targets: &[f32]) -> f32 {
+        let share = (outputs.len() as f32).recip();
+        let mut total = 0.0;
+        for (output, &target) in outputs.iter_mut().zip(targets) {
+            let Penalty { size, slope } = self.at(*output, target);
+            total += size;
+            *output = slope * share;
+        }
+        total * share
+    }
+}
+
 impl Loss {
     /// A target of NaN is no target, and teaches nothing.
-    pub(super) fn at(self, output: f32, target: f32) -> Penalty {
+    fn at(self, output: f32, target: f32) -> Penalty {
         let error = output - target;
         let penalty = |size, slope| Penalty { size, slope };
         match self {
@@ -70,7 +94,7 @@ impl Loss {
 }
 
 /// The loss on one output, and its derivative.
-pub(super) struct Penalty {
-    pub size: f32,
-    pub slope: f32,
+struct Penalty {
+    size: f32,
+    slope: f32,
 }

@@ -6,8 +6,8 @@ use burn::optim::grad_clipping::GradientClippingConfig;
 use burn::optim::{AdamWConfig, GradientsParams, ModuleOptimizer};
 use burn::tensor::{Tensor, TensorData};
 
-use super::backend::{fused_loss, host_values};
-use super::batch::{Batch, Loss};
+use super::backend::{cpu_device, fused_loss, host_values};
+use super::batch::{Batch, Criterion, Loss};
 use super::kernel::Kernel;
 use super::optimizer::{BETA_1, BETA_2, EPSILON, FusedAdamW};
 use super::{Architecture, Device, Network, stock};
@@ -17,31 +17,59 @@ struct Weights {
     flat: Param<Tensor<1>>,
 }
 
-pub(super) struct Engine {
+pub(crate) struct Engine<'a> {
     sizes: Architecture,
-    loss: Loss,
+    path: Path<'a>,
     weights: Weights,
     optimizer: ModuleOptimizer,
-    /// `None` takes Burn's stock modules.
-    kernel: Option<Kernel>,
 }
 
-impl Engine {
+enum Path<'a> {
+    Fused {
+        kernel: Box<Kernel>,
+        criterion: &'a dyn Criterion,
+    },
+    /// Burn's own modules.
+    Stock(Loss),
+}
+
+impl Weights {
+    fn of(network: &Network, device: burn::tensor::Device) -> Self {
+        let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
+        Self {
+            flat: Param::from_data(values, &device.autodiff()),
+        }
+    }
+}
+
+impl<'a> Engine<'a> {
     pub(super) fn new(
         network: &Network,
-        loss: Loss,
+        loss: &'a Loss,
         adamw: FusedAdamW,
         device: Device,
     ) -> Result<Self> {
-        let stock = Self::stock(network, loss, &adamw, device.open()?);
         Ok(match device {
-            Device::Cpu => Self {
-                optimizer: adamw.into(),
-                kernel: Some(Kernel::new(&network.sizes)),
-                ..stock
-            },
-            Device::Cuda | Device::Wgpu => stock,
+            Device::Cpu => Self::fused(network, loss, adamw),
+            Device::Cuda | Device::Wgpu => Self::stock(network, *loss, &adamw, device.open()?),
         })
+    }
+
+    /// On the CPU.
+    pub(crate) fn fused(
+        network: &Network,
+        criterion: &'a dyn Criterion,
+        adamw: FusedAdamW,
+    ) -> Self {
+        Self {
+            sizes: network.sizes.clone(),
+            path: Path::Fused {
+                kernel: Box::new(Kernel::new(&network.sizes)),
+                criterion,
+            },
+            weights: Weights::of(network, cpu_device()),
+            optimizer: adamw.into(),
+        }
     }
 
     pub(super) fn stock(
@@ -50,7 +78,6 @@ impl Engine {
         adamw: &FusedAdamW,
         device: burn::tensor::Device,
     ) -> Self {
-        let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
         let optimizer = AdamWConfig::new()
             .with_beta_1(BETA_1)
             .with_beta_2(BETA_2)
@@ -60,20 +87,23 @@ impl Engine {
                 (adamw.clip > 0.0).then_some(GradientClippingConfig::Norm(adamw.clip)),
             )
             .init();
-        let weights = Weights {
-            flat: Param::from_data(values, &device.autodiff()),
-        };
         Self {
             sizes: network.sizes.clone(),
-            loss,
-            weights,
+            path: Path::Stock(loss),
+            weights: Weights::of(network, device),
             optimizer,
-            kernel: None,
+        }
+    }
+
+    pub(crate) fn network(&self) -> Network {
+        Network {
+            sizes: self.sizes.clone(),
+            weights: self.values(self.weights()),
         }
     }
 
     /// Updates the weights, and returns the batch's loss before the update.
-    pub(super) fn step(&mut self, batch: &Batch, rate: f64) -> f32 {
+    pub(crate) fn step(&mut self, batch: &Batch, rate: f64) -> f32 {
         let loss = self.forward(self.weights.flat.val(), batch);
         let gradients = GradientsParams::from_grads(loss.backward(), &self.weights);
         self.weights = self.optimizer.step(rate, self.weights.clone(), gradients);
@@ -90,16 +120,16 @@ impl Engine {
     }
 
     pub(super) fn values(&self, tensor: Tensor<1>) -> Vec<f32> {
-        match self.kernel {
-            Some(_) => host_values(tensor),
-            None => tensor.into_data().iter().collect(),
+        match self.path {
+            Path::Fused { .. } => host_values(tensor),
+            Path::Stock(_) => tensor.into_data().iter().collect(),
         }
     }
 
     fn forward(&self, weights: Tensor<1>, batch: &Batch) -> Tensor<1> {
-        match &self.kernel {
-            Some(kernel) => fused_loss(weights, kernel, batch, self.loss),
-            None => stock::loss(&self.sizes, weights, batch, self.loss),
+        match &self.path {
+            Path::Fused { kernel, criterion } => fused_loss(weights, kernel, batch, *criterion),
+            Path::Stock(loss) => stock::loss(&self.sizes, weights, batch, *loss),
         }
     }
 }

@@ -9,12 +9,16 @@ mod kernel;
 mod network;
 mod optimizer;
 mod stock;
+mod tensors;
 #[cfg(test)]
 mod tests;
 mod training;
 
-pub(crate) use architecture::Architecture;
-pub(crate) use batch::{Examples, Loss};
+pub(crate) use architecture::{Architecture, Queries};
+pub(crate) use batch::{Batch, Criterion, Examples, Loss};
 pub(crate) use device::Device;
-pub(crate) use network::{NamedTensor, Network, Tensors};
+pub(crate) use engine::Engine;
+pub(crate) use network::Network;
+pub(crate) use optimizer::FusedAdamW;
+pub(crate) use tensors::{NamedTensor, Tensors, tensors_from_bytes, tensors_to_bytes};
 pub(crate) use training::{CURVE_POINTS, EpochLoss, LossCurve, Recipe, Schedule, train};

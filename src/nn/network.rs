@@ -1,22 +1,15 @@
 //! A network's weights: how they start, what they predict, and their PyTorch names.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use rand::{Rng, RngExt};
 
 use super::Architecture;
-use super::architecture::Matrix;
+use super::architecture::{Matrix, Queries};
+use super::batch::{Batch, Criterion};
 use super::kernel::Kernel;
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct NamedTensor {
-    pub shape: Vec<usize>,
-    pub values: Vec<f32>,
-}
-
-pub(crate) type Tensors = BTreeMap<String, NamedTensor>;
+use super::tensors::{NamedTensor, Tensors};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Network {
@@ -76,6 +69,47 @@ impl Network {
     /// Outputs `[example, output]` for inputs `[example, step, input]`.
     pub(crate) fn predict(&self, inputs: &[f32]) -> Vec<f32> {
         Kernel::new(&self.sizes).predict(&self.weights, inputs)
+    }
+
+    /// The same weights, for examples with another number of queries.
+    pub(crate) fn asking(&self, count: usize) -> Self {
+        let sizes = Architecture {
+            outputs: self.sizes.outputs / self.sizes.head_calls() * count,
+            queries: self
+                .sizes
+                .queries
+                .map(|queries| Queries { count, ..queries }),
+            ..self.sizes.clone()
+        };
+        Self {
+            sizes,
+            weights: self.weights.clone(),
+        }
+    }
+
+    /// The weights that lie `share` of the way to those of `other`.
+    pub(crate) fn toward(&self, other: &Self, share: f32) -> Self {
+        let pairs = self.weights.iter().zip(&other.weights);
+        Self {
+            sizes: self.sizes.clone(),
+            weights: pairs
+                .map(|(own, other)| own + share * (other - own))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn loss(&self, batch: &Batch, criterion: &dyn Criterion) -> f32 {
+        Kernel::new(&self.sizes).loss(&self.weights, batch, criterion)
+    }
+
+    /// The loss's slope in each weight, in that weight's place.
+    #[cfg(test)]
+    pub(crate) fn gradient(&self, batch: &Batch, criterion: &dyn Criterion) -> Self {
+        let found = Kernel::new(&self.sizes).loss_and_gradient(&self.weights, batch, criterion);
+        Self {
+            sizes: self.sizes.clone(),
+            weights: found.gradient,
+        }
     }
 
     pub(crate) fn export(&self, prefix: &str, tensors: &mut Tensors) {

@@ -15,14 +15,14 @@ pub(super) const EPSILON: f32 = 1e-8;
 
 /// For the one flat vector that holds a network's weights.
 #[derive(Clone)]
-pub(super) struct FusedAdamW {
+pub(crate) struct FusedAdamW {
     pub weight_decay: f32,
     /// Largest gradient norm; 0 for no clipping.
     pub clip: f32,
 }
 
 #[derive(Clone)]
-pub(super) struct Moments {
+pub(crate) struct Moments {
     steps: i32,
     first: Vec<f32>,
     second: Vec<f32>,

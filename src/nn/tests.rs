@@ -5,10 +5,9 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
 use super::backend::cpu_device;
-use super::batch::Batch;
-use super::engine::Engine;
+
 use super::kernel::Kernel;
-use super::optimizer::FusedAdamW;
+
 use super::*;
 
 /// Every SIMD level that this machine can run.
@@ -52,6 +51,7 @@ fn random_case(seed: u64, examples: usize) -> Case {
         outputs: pick(&[1, 2, 6]),
         skip: pick(&[0, 1]) == 1,
         decoder: pick(&[0, 0, 1]) == 1,
+        queries: None,
     };
     let masked = pick(&[0, 1]) * sizes.layers * sizes.hidden;
     let mut draw = |each: usize, low: f32| {
@@ -108,7 +108,7 @@ fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
             let kernel = Kernel::at_level(sizes, level);
             // Twice, since working memory is reused.
             for _ in 0..2 {
-                let ours = kernel.loss_and_gradient(&network.weights, &batch, loss);
+                let ours = kernel.loss_and_gradient(&network.weights, &batch, &loss);
                 assert_close(
                     &[ours.loss],
                     &value,
@@ -146,6 +146,7 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
         outputs: 2,
         skip: false,
         decoder: false,
+        queries: None,
     };
     let network = |key: &str| {
         let named: std::collections::BTreeMap<String, (Vec<usize>, Vec<f32>)> =
@@ -174,12 +175,12 @@ fn outputs_gradients_and_three_adamw_steps_match_pytorch() {
         "outputs",
     );
     let gradient = Kernel::new(&sizes)
-        .loss_and_gradient(&start.weights, &batch, Loss::Mse)
+        .loss_and_gradient(&start.weights, &batch, &Loss::Mse)
         .gradient;
     assert_close(&gradient, &network("gradients").weights, 1e-6, "gradient");
     let mut engine = Engine::new(
         &start,
-        Loss::Mse,
+        &Loss::Mse,
         FusedAdamW {
             weight_decay: 0.01,
             clip: 0.0,
@@ -210,7 +211,7 @@ fn fused_steps_with_clipping_match_burns_adamw() {
             clip: 0.3,
         };
         let mut stock = Engine::stock(&network, Loss::Mse, &adamw, cpu_device());
-        let mut fused = Engine::new(&network, Loss::Mse, adamw, Device::Cpu).unwrap();
+        let mut fused = Engine::new(&network, &Loss::Mse, adamw, Device::Cpu).unwrap();
         for _ in 0..5 {
             assert_close(
                 &[fused.step(&batch, 0.01)],
@@ -237,7 +238,7 @@ fn gradients_keep_every_bit_whatever_the_threads() {
             .build()
             .unwrap();
         pool.install(|| {
-            Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, Loss::Huber)
+            Kernel::new(&network.sizes).loss_and_gradient(&network.weights, &batch, &Loss::Huber)
         })
     };
     assert_eq!(with(1), with(2));
@@ -255,6 +256,7 @@ fn a_long_memory_leaves_no_denormal_gradient() {
         outputs: 1,
         skip: false,
         decoder: false,
+        queries: None,
     };
     let network = Network::new(sizes, &mut Xoshiro256PlusPlus::seed_from_u64(0));
     // Only the first step has an input, so its weights' gradient is what survives 400 steps back.
@@ -268,7 +270,7 @@ fn a_long_memory_leaves_no_denormal_gradient() {
         masks: Vec::new(),
     };
     let gradient = Kernel::new(&network.sizes)
-        .loss_and_gradient(&network.weights, &batch, Loss::Mse)
+        .loss_and_gradient(&network.weights, &batch, &Loss::Mse)
         .gradient;
     assert!(
         gradient.iter().all(|slope| !slope.is_subnormal())

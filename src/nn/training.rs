@@ -16,6 +16,9 @@ use super::{Device, Network};
 /// Epochs of a loss curve that are kept; a plot resolves no more.
 pub(crate) const CURVE_POINTS: usize = 400;
 
+/// A share of the loss that is more than the noise between epochs.
+const CLEAR_FALL: f32 = 0.02;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Schedule {
     Constant,
@@ -51,6 +54,23 @@ pub(crate) struct EpochLoss {
     pub loss: f32,
 }
 
+impl LossCurve {
+    /// Whether the last tenth of the epochs clearly lowered the loss that picks the weights.
+    pub(crate) fn was_still_falling(&self) -> bool {
+        let losses = if self.validation.is_empty() {
+            &self.training
+        } else {
+            &self.validation
+        };
+        let (early, late) = losses
+            .split_at(losses.partition_point(|point| point.epoch < self.epochs - self.epochs / 10));
+        let least = |points: &[EpochLoss]| points.iter().map(|point| point.loss).reduce(f32::min);
+        least(early)
+            .zip(least(late))
+            .is_some_and(|(early, late)| late < (1.0 - CLEAR_FALL) * early)
+    }
+}
+
 /// Weights that training may keep.
 struct Checkpoint {
     weights: Tensor<1>,
@@ -75,7 +95,7 @@ pub(crate) fn train(
         weight_decay: recipe.weight_decay as f32,
         clip: recipe.clip as f32,
     };
-    let mut engine = Engine::new(network, recipe.loss, adamw, device)?;
+    let mut engine = Engine::new(network, &recipe.loss, adamw, device)?;
     let mut held_out = Batch::default();
     held_out.load(sizes, validation, &Vec::from_iter(0..validation.len()));
     let validates = validation.len() > 0;
@@ -106,7 +126,8 @@ pub(crate) fn train(
             }
             drop_out(&mut batch, sizes.layers * sizes.hidden, recipe.dropout, rng);
             let done = ((epoch - 1) * batches + index) as f64 / (recipe.epochs * batches) as f64;
-            total += f64::from(engine.step(&batch, recipe.rate(done))) * examples.len() as f64;
+            let rate = recipe.learning_rate * recipe.schedule.at(done);
+            total += f64::from(engine.step(&batch, rate)) * examples.len() as f64;
         }
         let loss = (total / order.len() as f64) as f32;
         // A full batch's loss belongs to the weights before its step.
@@ -154,12 +175,12 @@ pub(crate) fn train(
     })
 }
 
-impl Recipe {
-    /// The learning rate when the share `done` of all steps is done.
-    fn rate(&self, done: f64) -> f64 {
-        match self.schedule {
-            Schedule::Constant => self.learning_rate,
-            Schedule::Cosine => self.learning_rate * 0.5 * (1.0 + (PI * done).cos()),
+impl Schedule {
+    /// The share of the learning rate that is left when the share `done` of all steps is done.
+    pub(crate) fn at(self, done: f64) -> f64 {
+        match self {
+            Self::Constant => 1.0,
+            Self::Cosine => 0.5 * (1.0 + (PI * done).cos()),
         }
     }
 }

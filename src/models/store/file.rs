@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
 
 use super::format::{FORMAT_VERSION, StoredModel};
 use super::migration;
 use crate::digest::Digest;
 use crate::models::Model;
-use crate::nn::{NamedTensor, Tensors};
+use crate::nn::{Tensors, tensors_from_bytes, tensors_to_bytes};
 
 /// safetensors writes its metadata in random order, so the same bytes every time need one key.
 const KEY: &str = "lstm_forecast";
@@ -30,29 +29,13 @@ impl Model {
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut tensors = Tensors::new();
         let model = StoredModel::of(self, &mut tensors)?;
-        let raw: Vec<Vec<u8>> = tensors
-            .values()
-            .map(|tensor| {
-                tensor
-                    .values
-                    .iter()
-                    .flat_map(|value| value.to_le_bytes())
-                    .collect()
-            })
-            .collect();
-        let views = tensors.iter().zip(&raw).map(|((name, tensor), raw)| {
-            Ok((
-                name,
-                TensorView::new(Dtype::F32, tensor.shape.clone(), raw)?,
-            ))
-        });
         let envelope = Envelope {
             format_version: FORMAT_VERSION,
             checksum: BLANK.to_owned(),
             model,
         };
         let metadata = HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)]);
-        let mut bytes = safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(metadata))?;
+        let mut bytes = tensors_to_bytes(&tensors, Some(metadata))?;
         let checksum = Digest::of(&bytes);
         replace(&mut bytes, BLANK, &checksum)?;
         Ok(bytes)
@@ -89,28 +72,7 @@ impl Model {
             _ => migration::from_format_1(serde_json::from_str::<Envelope<_>>(json)?.model)
                 .context(unreadable)?,
         };
-        let tensors =
-            SafeTensors::deserialize(&bytes)?
-                .tensors()
-                .into_iter()
-                .map(|(name, view)| {
-                    let values = view
-                        .data()
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .copied()
-                        .map(f32::from_le_bytes)
-                        .collect();
-                    (
-                        name,
-                        NamedTensor {
-                            shape: view.shape().to_vec(),
-                            values,
-                        },
-                    )
-                });
-        model.restore(&tensors.collect())
+        model.restore(&tensors_from_bytes(&bytes)?)
     }
 }
 

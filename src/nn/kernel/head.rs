@@ -7,20 +7,27 @@ use crate::nn::architecture::Matrix;
 
 pub(super) struct Head {
     layers: Vec<Affine>,
+    /// The inputs that are a hidden state. Any others are a query.
+    hidden: usize,
     emitted: Aligned,
 }
 
 impl Head {
-    /// `calls` is how often one pass uses the head: once, or once a decoder step.
-    pub(super) fn new(matrices: &[Matrix], calls: usize, training: bool) -> Self {
+    /// `calls` is how often one pass uses the head.
+    pub(super) fn new(matrices: &[Matrix], hidden: usize, calls: usize, training: bool) -> Self {
         let slots = if training { calls } else { 1 };
         Self {
             layers: matrices
                 .iter()
                 .map(|matrix| Affine::new(*matrix, slots, training))
                 .collect(),
+            hidden,
             emitted: Aligned::rows(matrices.last().map_or(0, |matrix| matrix.rows)),
         }
+    }
+
+    pub(super) fn query_mut(&mut self, call: usize) -> &mut [f32] {
+        &mut self.layers[0].input_mut(call)[self.hidden * LANES..]
     }
 
     /// Adds to `outputs` what the head makes of `stack`'s output at `step`.
@@ -32,7 +39,7 @@ impl Head {
         step: usize,
         outputs: &mut [f32],
     ) {
-        stack.output(pass, step, self.layers[0].input_mut(call));
+        stack.output(pass, step, self.layers[0].columns_mut(call, 0..self.hidden));
         let mut layers = &mut self.layers[..];
         while let [layer, rest @ ..] = layers {
             let columns = layer.matrix.columns();
@@ -50,7 +57,7 @@ impl Head {
         add_masked(&self.emitted, None, outputs);
     }
 
-    /// Takes the slopes of one call's outputs back, and returns those of its input.
+    /// Takes the slopes of one call's outputs back, and returns those of its hidden state.
     pub(super) fn backward(
         &mut self,
         pass: &Pass,
@@ -60,7 +67,11 @@ impl Head {
     ) -> &[f32] {
         let mut slopes = slopes;
         for (depth, layer) in self.layers.iter_mut().enumerate().rev() {
-            let inputs = layer.matrix.inputs;
+            let inputs = if depth == 0 {
+                self.hidden
+            } else {
+                layer.matrix.inputs
+            };
             let columns = layer.matrix.columns();
             layer.set_deltas(slopes, pass.width);
             layer.propagate(pass.weights, 0..inputs, pass.width);
@@ -77,7 +88,6 @@ impl Head {
             }
             slopes = &layer.input_slopes[..inputs * LANES];
         }
-        let first = &self.layers[0];
-        &first.input_slopes[..first.matrix.inputs * LANES]
+        &self.layers[0].input_slopes[..self.hidden * LANES]
     }
 }

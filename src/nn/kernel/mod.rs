@@ -23,7 +23,7 @@ use self::lanes::LANES;
 use self::tile::Tile;
 use super::Architecture;
 use super::architecture::Layout;
-use super::batch::{Batch, Loss};
+use super::batch::{Batch, Criterion};
 
 /// Most shares that a batch is split into. Each sums a gradient of its own.
 const SHARES: usize = 8;
@@ -93,26 +93,20 @@ impl Kernel {
         result
     }
 
-    pub(super) fn loss(&self, weights: &[f32], batch: &Batch, loss: Loss) -> f32 {
-        let outputs = self.predict(weights, &batch.inputs);
-        let losses =
-            outputs
-                .iter()
-                .zip(&batch.targets)
-                .enumerate()
-                .map(|(at, (output, target))| {
-                    f64::from(
-                        loss.at(*output, *target).size * batch.weights[at / self.sizes.outputs],
-                    )
-                });
-        (losses.sum::<f64>() / outputs.len() as f64) as f32
+    pub(super) fn loss(&self, weights: &[f32], batch: &Batch, criterion: &dyn Criterion) -> f32 {
+        let mut outputs = self.predict(weights, &batch.inputs);
+        let examples = outputs.chunks_exact_mut(self.sizes.outputs).enumerate();
+        let losses = examples.map(|(example, outputs)| {
+            f64::from(criterion.judge(outputs, batch.targets_of(example)) * batch.weights[example])
+        });
+        (losses.sum::<f64>() / batch.len() as f64) as f32
     }
 
     pub(super) fn loss_and_gradient(
         &self,
         weights: &[f32],
         batch: &Batch,
-        loss: Loss,
+        criterion: &dyn Criterion,
     ) -> LossAndGradient {
         let Scratch {
             transposed,
@@ -138,12 +132,12 @@ impl Kernel {
                     let examples =
                         own.map(|index| index * LANES..batch.len().min((index + 1) * LANES));
                     examples
-                        .map(|examples| tile.train(&weights, batch, examples, loss, gradient))
+                        .map(|examples| tile.train(&weights, batch, examples, criterion, gradient))
                         .sum::<f64>()
                 })
             },
         );
-        let mean = totals.iter().sum::<f64>() / batch.targets.len() as f64;
+        let mean = totals.iter().sum::<f64>() / batch.len() as f64;
         LossAndGradient {
             loss: mean as f32,
             gradient: Gradient::total(&gradients[..shares], &self.layout),

@@ -8,7 +8,7 @@ use super::lanes::{Aligned, LANES, VECTOR, add_masked, gather};
 use super::recurrent::{Pass, Stack};
 use crate::nn::Architecture;
 use crate::nn::architecture::Layout;
-use crate::nn::batch::{Batch, Loss, Penalty};
+use crate::nn::batch::{Batch, Criterion};
 
 pub(super) struct Tile {
     sizes: Architecture,
@@ -34,11 +34,7 @@ impl Tile {
             decoder: sizes
                 .decoder
                 .then(|| Stack::new(&layout.decoder, sizes.outputs, true, training)),
-            head: Head::new(
-                &layout.head,
-                if sizes.decoder { sizes.outputs } else { 1 },
-                training,
-            ),
+            head: Head::new(&layout.head, sizes.hidden, sizes.head_calls(), training),
             skip: layout.skip.map(|matrix| Affine::new(matrix, 1, training)),
             masks: Aligned::rows(sizes.layers * sizes.hidden),
             outputs: Aligned::rows(sizes.outputs),
@@ -78,9 +74,20 @@ impl Tile {
             self.encoder.forward(&pass, step);
         }
         let Some(decoder) = &mut self.decoder else {
-            return self
-                .head
-                .forward(&pass, 0, &self.encoder, sizes.steps - 1, &mut self.outputs);
+            let calls = sizes.head_calls();
+            for (call, outputs) in self
+                .outputs
+                .chunks_exact_mut(sizes.outputs / calls * LANES)
+                .enumerate()
+            {
+                if let Some(queries) = sizes.queries {
+                    let start = sizes.steps * sizes.inputs + call * queries.inputs;
+                    gather(inputs, window, start, self.head.query_mut(call));
+                }
+                self.head
+                    .forward(&pass, call, &self.encoder, sizes.steps - 1, outputs);
+            }
+            return;
         };
         decoder.start_from(&self.encoder, sizes.steps);
         decoder.input_mut(0).fill(0.0);
@@ -107,7 +114,7 @@ impl Tile {
         weights: &Weights,
         batch: &Batch,
         examples: Range<usize>,
-        loss: Loss,
+        criterion: &dyn Criterion,
         gradient: &mut Gradient,
     ) -> f64 {
         let own = |values: &[f32]| {
@@ -119,17 +126,21 @@ impl Tile {
             &batch.inputs[own(&batch.inputs)],
             &batch.masks[own(&batch.masks)],
         );
-        let share = (batch.targets.len() as f32).recip();
+        let share = (batch.len() as f32).recip();
         let mut total = 0.0;
-        for (output, row) in self.outputs.chunks_exact_mut(LANES).enumerate() {
-            row[examples.len()..].fill(0.0);
-            for (value, example) in row.iter_mut().zip(examples.clone()) {
-                let target = batch.targets[example * self.sizes.outputs + output];
-                let Penalty { size, slope } = loss.at(*value, target);
-                total += f64::from(size * batch.weights[example]);
-                *value = slope * batch.weights[example] * share;
-            }
+        let mut slopes = vec![0.0; examples.len() * self.sizes.outputs];
+        self.read_outputs(&mut slopes);
+        for (slopes, example) in slopes
+            .chunks_exact_mut(self.sizes.outputs)
+            .zip(examples.clone())
+        {
+            let weight = batch.weights[example];
+            total += f64::from(criterion.judge(slopes, batch.targets_of(example)) * weight);
+            slopes
+                .iter_mut()
+                .for_each(|slope| *slope = *slope * weight * share);
         }
+        gather(&slopes, self.sizes.outputs, 0, &mut self.outputs);
         self.backward(
             weights,
             examples.len().next_multiple_of(VECTOR),
@@ -164,8 +175,11 @@ impl Tile {
             self.encoder.take_slopes(decoder);
         } else {
             self.encoder.clear_slopes();
-            let slope = self.head.backward(&pass, 0, &self.outputs, gradient);
-            self.encoder.add_output_slope(&pass, slope);
+            let each = self.outputs.len() / self.sizes.head_calls();
+            for (call, slopes) in self.outputs.chunks_exact(each).enumerate().rev() {
+                let slope = self.head.backward(&pass, call, slopes, gradient);
+                self.encoder.add_output_slope(&pass, slope);
+            }
         }
         for step in (0..self.sizes.steps).rev() {
             self.encoder.backward(&pass, step, gradient);

@@ -13,6 +13,9 @@ use crate::words::{count, list};
 
 pub(super) const NAME: &str = "lstm";
 
+const STILL_FALLING: &str =
+    "its loss was still falling at the last epoch, so more `epochs` may help";
+
 #[derive(Clone, Debug)]
 pub(super) struct Lstm {
     pub windows: Windows,
@@ -65,8 +68,16 @@ impl Lstm {
                 )
             }
         };
+        let is_untrained = self.curves.iter().all(|curve| curve.best_epoch == 0);
+        let untrained = match self.penalty {
+            _ if !is_untrained || self.trust == 0.0 => "",
+            Some(_) => {
+                "; no epoch improved on its start, so it is the ridge regression that it started from"
+            }
+            None => "; no epoch improved on its start, so it has learned nothing from these rows",
+        };
         format!(
-            "{networks} of {} units, {epochs}; {}{trust}",
+            "{networks} of {} units, {epochs}; {}{trust}{untrained}",
             self.networks[0].sizes.hidden,
             self.windows.describe()
         )
@@ -114,6 +125,13 @@ impl Forecaster for Lstm {
     fn summary(&self) -> Summary {
         Summary {
             curve: self.curves.first().cloned(),
+            warnings: self
+                .curves
+                .first()
+                .filter(|curve| curve.was_still_falling() && self.trust > 0.0)
+                .map(|_| STILL_FALLING.to_owned())
+                .into_iter()
+                .collect(),
             ..Summary::new(self.describe())
         }
     }

@@ -87,6 +87,7 @@ fn architecture(spec: &LstmSpec, preset: &Preset, windows: &Windows) -> Result<A
         outputs: windows.horizon,
         skip: spec.skip.unwrap_or(preset.skip),
         decoder: spec.has_decoder.unwrap_or(false),
+        queries: None,
     })
 }
 

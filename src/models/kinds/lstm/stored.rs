@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::models::kinds::windows::StoredWindows;
+use crate::nn::Queries;
 use crate::nn::{Architecture, EpochLoss, LossCurve};
 
 #[derive(Serialize, Deserialize)]
@@ -32,6 +33,8 @@ struct StoredSizes {
     outputs: usize,
     skip: bool,
     decoder: bool,
+    #[serde(skip)]
+    queries: Option<Queries>,
 }
 
 #[derive(Serialize, Deserialize)]
