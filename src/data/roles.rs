@@ -83,6 +83,10 @@ pub(crate) fn date_rank(label: &str) -> Option<usize> {
     rank(DATES, label)
 }
 
+pub(crate) fn names_weeks(label: &str) -> bool {
+    plain(label).contains("week") || label.contains('週')
+}
+
 pub(crate) fn names_steps(label: &str) -> bool {
     STEPS.split(' ').any(|name| name == plain(label))
 }

@@ -116,14 +116,7 @@ impl Split {
     }
 
     pub(crate) fn cutter<'a>(&self, panel: &'a Panel) -> Result<FoldCutter<'a>> {
-        let mut times: Vec<Time> = panel
-            .series
-            .iter()
-            .flat_map(|series| series.times())
-            .copied()
-            .collect();
-        times.sort();
-        times.dedup();
+        let mut times = Time::union(panel.series.iter().map(Series::times));
         // Series that close at different times of day still share their periods.
         if times.len() > panel.series.iter().map(Series::len).max().unwrap_or(0) {
             let calendar = &panel.calendar;

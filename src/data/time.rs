@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{
-    DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeDelta, TimeZone,
+    DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset as _, TimeDelta, TimeZone,
 };
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,23 @@ pub(crate) struct Time {
     ticks: i64,
     form: Form,
     /// From UTC, in seconds. A date or a daily clock time keeps it beside its local ticks.
-    offset: Option<i32>,
+    offset: Offset,
+}
+
+/// An `Option<i32>` in half the room, since a time is kept for every row.
+#[derive(Clone, Copy, Debug)]
+struct Offset(i32);
+
+impl Offset {
+    const NONE: i32 = i32::MIN;
+
+    fn new(seconds: Option<i32>) -> Self {
+        Self(seconds.unwrap_or(Self::NONE))
+    }
+
+    fn get(self) -> Option<i32> {
+        Some(self.0).filter(|&seconds| seconds != Self::NONE)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +55,7 @@ impl Time {
         Self {
             ticks: number,
             form: Form::Step,
-            offset: None,
+            offset: Offset::new(None),
         }
     }
 
@@ -59,7 +75,7 @@ impl Time {
             } else {
                 Form::Clock
             },
-            offset,
+            offset: Offset::new(offset),
         }
     }
 
@@ -92,17 +108,18 @@ impl Time {
     /// Ticks in UTC, if the offset is known.
     pub(crate) fn instant(self) -> Option<i64> {
         self.offset
+            .get()
             .map(|_| self.local_ticks() - self.offset_ticks())
     }
 
     fn offset_ticks(self) -> i64 {
-        i64::from(self.offset.unwrap_or(0)) * SECOND
+        i64::from(self.offset.get().unwrap_or(0)) * SECOND
     }
 
     /// The ticks by which times of two files compare: in UTC if both have a time of day and an
     /// offset, and otherwise on their own clocks.
     pub(crate) fn ticks_beside(self, other: Self) -> i64 {
-        let are_instants = other.offset.is_some() && !(self.is_date() && other.is_date());
+        let are_instants = other.offset.get().is_some() && !(self.is_date() && other.is_date());
         self.instant()
             .filter(|_| are_instants)
             .unwrap_or(self.local_ticks())
@@ -110,11 +127,11 @@ impl Time {
 
     /// The same time in the form of `other`, so that the two compare.
     pub(crate) fn like(self, other: Self) -> Self {
-        let offset = self.offset.or(other.offset);
+        let offset = self.offset.get().or(other.offset.get());
         let mut time = Self {
             ticks: self.local_ticks(),
             form: other.form,
-            offset,
+            offset: Offset::new(offset),
         };
         if other.is_zoned() {
             time.ticks -= time.offset_ticks();
@@ -164,6 +181,26 @@ impl Time {
     /// The same time of day on another local date.
     pub(crate) fn on(self, date: NaiveDate) -> Self {
         self.shifted((date - self.local().date()).num_days() * DAY)
+    }
+
+    /// Every time that some series has, in order.
+    pub(crate) fn union<'a>(series: impl IntoIterator<Item = &'a [Self]>) -> Vec<Self> {
+        let mut all = Vec::new();
+        let mut distinct = 0;
+        let tidy = |all: &mut Vec<Self>| {
+            all.sort();
+            all.dedup();
+            all.len()
+        };
+        for times in series {
+            all.extend_from_slice(times);
+            // Series share most of their times, so repeats go before they pile up.
+            if all.len() > 2 * distinct {
+                distinct = tidy(&mut all);
+            }
+        }
+        tidy(&mut all);
+        all
     }
 
     /// Gives a column's times their simplest common form. Rows a day or more apart go by their
@@ -218,6 +255,7 @@ impl fmt::Display for Time {
             Form::Zoned => {
                 let offset = self
                     .offset
+                    .get()
                     .and_then(FixedOffset::east_opt)
                     .ok_or(fmt::Error)?;
                 write!(f, "{:?}{offset}", self.local())

@@ -53,6 +53,17 @@ fn a_column_a_period_is_read_as_a_row_a_period() {
     );
     check(
         wide(
+            &format!(
+                "shop,{}",
+                joined(12, |at| format!("{}/{:02}", 2005 + at, 6 + at))
+            ),
+            name,
+        ),
+        3,
+        "2016-01-01",
+    );
+    check(
+        wide(
             &format!("shop,{}", joined(12, |at| format!("d_{}", at + 1))),
             name,
         ),

@@ -177,6 +177,8 @@ impl Calendar {
                 format!("daily, {}", opening.describe())
             }
             Pattern::Open(opening) => format!("{every}, {}", opening.describe()),
+            Pattern::Months { every: 12, .. } => "every year".to_owned(),
+            Pattern::Months { every: 3, .. } => "every quarter".to_owned(),
             Pattern::Months { day, .. } => format!("{every}, on {day}"),
             Pattern::HalfMonths {
                 days: [first, second],

@@ -69,10 +69,8 @@ pub(crate) struct Layout {
 
 impl Layout {
     pub(crate) fn decide(series: &[Rows], situation: &Situation) -> Result<Self> {
-        let mut times: Vec<Time> = series.iter().flat_map(|own| &own.times).copied().collect();
-        times.sort();
-        times.dedup();
         let by_series = series.iter().map(|own| &own.times[..]);
+        let times = Time::union(by_series.clone());
         let regularity = Spacing::with_regularity(by_series.clone());
         let is_trading = situation.is_market
             && situation

@@ -3,10 +3,10 @@
 /// The latest rows that show a series' range: more than a year of days.
 const RECENT_ROWS: usize = 400;
 
-/// Fewer rows show no range. The first ones are judged together, in a series long enough that
-/// they are far from any row that is scored.
+/// Fewer rows show no range. The first ones, or the first two turns of a season, are judged
+/// together, in a series so many times as long that they are far from any row that is scored.
 const LEAST_ROWS: usize = 14;
-const LONG_ENOUGH: usize = 4 * LEAST_ROWS;
+const LONG_ENOUGH: usize = 4;
 
 /// A spike lies this many ranges outside the range...
 const RANGES_OUTSIDE: f64 = 3.0;
@@ -29,6 +29,12 @@ pub(super) fn find(values: &[f64], cycles: &[usize]) -> Vec<usize> {
     let mut last = f64::NAN;
     let mut usual_change = 0.0;
     let mut in_a_row = 0;
+    let two_turns = 2 * cycles.iter().copied().min().unwrap_or(0);
+    let starts = [two_turns.max(LEAST_ROWS), LEAST_ROWS];
+    let together = starts
+        .into_iter()
+        .find(|rows| values.len() >= LONG_ENOUGH * rows)
+        .unwrap_or(0);
     for (row, &value) in values
         .iter()
         .enumerate()
@@ -37,12 +43,12 @@ pub(super) fn find(values: &[f64], cycles: &[usize]) -> Vec<usize> {
         let change = (value - last).abs();
         let is_early = row < LEAST_ROWS;
         let is_suspect = if is_early {
-            values.len() >= LONG_ENOUGH
+            together > 0
         } else {
             change > SUSPECT_CHANGE * usual_change
         };
         // The first value must stay, to fill from.
-        let past = row.saturating_sub(RECENT_ROWS)..row.max(LEAST_ROWS);
+        let past = row.saturating_sub(RECENT_ROWS)..row.max(together);
         let is_spike = is_suspect
             && last.is_finite()
             && in_a_row < LONGEST_SPIKE
@@ -128,6 +134,20 @@ mod tests {
             [3, 500]
         );
         assert_eq!(spikes(|row| (row == 899).then_some(-50.0)), [899]);
+    }
+
+    #[test]
+    fn the_first_turns_peak_is_no_spike() {
+        let values: Vec<f64> = (0..200)
+            .map(|row| {
+                if row % 24 == 9 {
+                    120.0
+                } else {
+                    100.0 + (row % 2) as f64
+                }
+            })
+            .collect();
+        assert!(find(&values, &[24, 168]).is_empty());
     }
 
     #[test]

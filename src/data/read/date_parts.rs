@@ -22,7 +22,8 @@ pub(super) fn month_number(cell: &str) -> Option<u32> {
             .ok()
             .map(|month| month.number_from_month())
     };
-    cell.trim_end_matches('月')
+    cell.trim_start_matches('M')
+        .trim_end_matches('月')
         .parse()
         .ok()
         .filter(|number| (1..=12).contains(number))
@@ -42,10 +43,21 @@ impl Sheet {
                 .filter(|&column| self.kinds[column] == Kind::Number)
         };
         let year = numeric(&YEAR_NAMES).filter(|_| !self.kinds.contains(&Kind::Date))?;
-        let month = self.find_any(&["month", "mo", "mm", "月"]);
+        let period = self
+            .find("period")
+            .filter(|&column| self.text(0, column).starts_with('M'));
+        let month = self.find_any(&["month", "mo", "mm", "月"]).or(period);
         let day = numeric(&["day", "dy", "dd", "日"]);
         let number = |row: usize, column: usize| self.key(row, column).parse::<u32>().ok();
-        let year_of = |row: usize| i32::try_from(number(row, year)?).ok();
+        // A pivot table writes each year once.
+        let years = (0..self.len()).scan(None, |latest, row| {
+            if !self.text(row, year).is_empty() {
+                *latest = number(row, year);
+            }
+            Some(*latest)
+        });
+        let years: Vec<Option<u32>> = years.collect();
+        let year_of = |row: usize| i32::try_from(years[row]?).ok();
         let by_row = |date: &dyn Fn(usize) -> Option<NaiveDate>| {
             (0..self.len())
                 .map(|row| date(row).map(Time::date))

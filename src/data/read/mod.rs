@@ -20,6 +20,7 @@ mod weeks;
 mod wide;
 mod workbook;
 mod written_dates;
+mod years;
 
 pub(crate) use layout::Kind;
 pub(crate) use numbers::Mark;

@@ -7,7 +7,7 @@ use super::Sheet;
 use super::date_parts::YEAR_NAMES;
 use super::dates::Format;
 use super::written_dates::{Reading, SAMPLED_DATES};
-use crate::data::roles::{date_rank, names_steps};
+use crate::data::roles::{date_rank, names_steps, names_weeks};
 use crate::data::{DAY, SECOND, Time};
 use crate::statistics::quantile;
 use crate::words::plain;
@@ -132,10 +132,13 @@ impl Sheet {
                 .collect()
         };
         let may_be_years = (YEAR_NAMES.contains(&label) || label == "date") && !has_origins;
-        let names_weeks = label.contains("week") || label.contains('週');
+        let names_quarters = ["quarter", "qtr", "四半期"]
+            .iter()
+            .any(|word| label.contains(word));
         // `201801` is a month, unless the name or a number past 12 says that it is a week.
-        let choices: [&[&str]; 4] = [
-            if names_weeks { &["%G%V"] } else { &[] },
+        let choices: [&[&str]; 5] = [
+            if names_quarters { &["%Y%q"] } else { &[] },
+            if names_weeks(label) { &["%G%V"] } else { &[] },
             if names_steps(label) && label != "period" {
                 &[]
             } else {

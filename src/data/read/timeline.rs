@@ -8,6 +8,7 @@ use super::cells::Typed;
 use super::dates::{Format, is_clock, is_date, parse_clock};
 use super::written_dates::{FORMAT_HELP, Reading};
 use super::{Kind, ReadOptions, Sheet};
+use crate::data::roles::names_weeks;
 use crate::data::{DAY, HOUR, Time};
 use crate::words::{excerpt, plain};
 
@@ -54,6 +55,15 @@ impl Sheet {
         let parts = (named.is_none() && options.date_format.is_none())
             .then(|| self.dates_in_parts())
             .flatten();
+        let has = |name: &str| self.find(name).is_some();
+        ensure!(
+            parts.is_some()
+                || named.is_some()
+                || self.kinds.contains(&Kind::Date)
+                || !(has("month") && has("day")),
+            "{} has a month and a day, but no year\nhelp: add a column `year`, or name the date column with --date",
+            self.name
+        );
         let (reading, mut columns) = match (parts, named.or_else(|| self.date_column())) {
             (Some(parts), _) => (
                 Reading {
@@ -110,9 +120,21 @@ impl Sheet {
         }
         match &options.date_format {
             Some(pattern) => Ok(self.parse_column(column, &Format::new(pattern)?)),
+            None if let Some(reading) = self.labelled_years(column) => Ok(reading),
             None if self.kinds[column] == Kind::Number => self.numeric_times(column),
+            None if let Some(format) = self.week_format(column) => {
+                Ok(self.parse_column(column, &format))
+            }
             None => self.best_reading(column, Format::known()),
         }
+    }
+
+    /// `2021-13` is a week in a column that says so.
+    fn week_format(&self, column: usize) -> Option<Format> {
+        let mut patterns = ["%G-%V", "%G/%V"]
+            .into_iter()
+            .filter(|_| names_weeks(&self.labels[column]));
+        patterns.find_map(|pattern| self.fitting_format(column, pattern))
     }
 
     /// The column of times of day that belongs to plain dates, or those of the hour and the minute.

@@ -9,6 +9,7 @@ use super::cells::{Typed, TypedTable};
 use super::date_parts::{YEAR_NAMES, month_number, quarter_start};
 use super::dates::{is_clock, is_date, parse_clock};
 use super::layout::LEAST_PERIODS;
+use super::years::{marked_year, split_year};
 use super::{Kind, ReadOptions, Sheet};
 use crate::data::Time;
 use crate::data::roles::{names_series, names_total};
@@ -61,6 +62,13 @@ impl Sheet {
     fn periods(&self, options: &ReadOptions) -> Result<Option<Periods>> {
         let dated = self.headed(LEAST_PERIODS, |label| {
             is_date(label).then(|| label.to_owned())
+        });
+        // `2005/06` may be a month, but not beside `2006/07`.
+        let dated = dated.filter(|dated| {
+            dated
+                .headings
+                .iter()
+                .any(|label| split_year(label).is_none())
         });
         if let Some(Headed {
             columns,
@@ -294,14 +302,8 @@ impl Sheet {
     }
 }
 
-/// `1980`, or as statistics offices and R write it: `1980 [YR1980]`, `X1980`, `1980年`.
+/// R and some offices put a letter first, as in `X1980`.
 fn year_heading(label: &str) -> Option<Time> {
     let label = label.trim_start_matches(['X', 'F', 'Y']);
-    let (digits, rest) = label.split_at_checked(4)?;
-    let year = digits
-        .parse()
-        .ok()
-        .filter(|year| (1500..2200).contains(year))?;
-    (rest.is_empty() || rest.starts_with([' ', '年']))
-        .then(|| NaiveDate::from_ymd_opt(year, 1, 1).map(Time::date))?
+    marked_year(label).or_else(|| split_year(label))
 }

@@ -141,17 +141,13 @@ impl<'a> Finder<'a> {
     }
 
     fn divided(&self, columns: &[usize], groups: Groups) -> Division {
-        let mut pairs: Vec<(u32, Time)> = groups
-            .of_rows
-            .iter()
-            .copied()
-            .zip(self.times.iter().copied())
-            .collect();
-        pairs.sort();
-        pairs.dedup();
+        let key = |row: &u32| (groups.of_rows[*row as usize], self.times[*row as usize]);
+        let mut rows = Vec::from_iter(0..self.times.len() as u32);
+        rows.sort_by_key(key);
+        rows.dedup_by_key(|row| key(row));
         Division {
             columns: columns.to_vec(),
-            distinct: pairs.len(),
+            distinct: rows.len(),
             groups,
         }
     }
@@ -219,9 +215,7 @@ impl<'a> Finder<'a> {
 
     /// The share of the table's times, within each series' span, at which it has a row.
     fn density(&self, groups: &Groups) -> f64 {
-        let mut all = self.times.to_vec();
-        all.sort();
-        all.dedup();
+        let all = Time::union([self.times]);
         let mut spans = vec![all.len()..0; groups.names.len()];
         let mut filled = HashSet::new();
         for (&group, time) in groups.of_rows.iter().zip(self.times) {
