@@ -62,3 +62,11 @@ impl Forecasts {
         self.quantiles.resize(self.len() * each, f64::NAN);
     }
 }
+
+impl FromIterator<Self> for Forecasts {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        let mut all = Self::default();
+        parts.into_iter().for_each(|part| all.append(part));
+        all
+    }
+}

@@ -3,7 +3,7 @@
 use crate::data::Panel;
 
 /// The last row that a forecast may see.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Origin {
     pub series: usize,
     pub row: usize,
@@ -19,7 +19,7 @@ impl Origin {
         rows.into_iter().enumerate().flat_map(of_series).collect()
     }
 
-    pub(crate) fn by_series(origins: &[Self]) -> impl Iterator<Item = &[Self]> {
+    pub(crate) fn by_series(origins: &[Self]) -> impl Iterator<Item = &[Self]> + Clone {
         origins.chunk_by(|a, b| a.series == b.series)
     }
 

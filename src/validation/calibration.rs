@@ -58,7 +58,7 @@ pub(crate) fn sample_origins(
             IN_PHASE_ORIGINS,
             IN_PHASE_ORIGINS,
         ));
-        sample.sort_unstable_by_key(|origin| (origin.series, origin.row));
+        sample.sort_unstable();
         sample.dedup();
     }
     sample
@@ -66,13 +66,12 @@ pub(crate) fn sample_origins(
 
 /// At most `most` out of each series' latest `reach`.
 pub(crate) fn spread_of_latest(origins: &[Origin], reach: usize, most: usize) -> Vec<Origin> {
-    let recent: Vec<Origin> = Origin::by_series(origins)
-        .flat_map(|own| &own[own.len().saturating_sub(reach)..])
-        .copied()
-        .collect();
-    unaligned_sample(recent.len(), most)
-        .map(|index| recent[index])
-        .collect()
+    let recent = Origin::by_series(origins).flat_map(|own| &own[own.len().saturating_sub(reach)..]);
+    let mut drawn = unaligned_sample(recent.clone().count(), most).peekable();
+    let kept = recent
+        .enumerate()
+        .filter(|(index, _)| drawn.next_if_eq(index).is_some());
+    kept.map(|(_, &origin)| origin).collect()
 }
 
 /// Up to `most` indices, one from each equal stretch of `0..len`. An even stride could

@@ -23,4 +23,4 @@ pub(crate) use importance::Importance;
 pub(crate) use out_of_sample::OutOfSample;
 pub(crate) use prior::Prior;
 pub(crate) use volatility::{Character, Volatility};
-pub(crate) use weights::{Weighing, weigh};
+pub(crate) use weights::{Weighing, blend_share, weigh};

@@ -33,6 +33,17 @@ impl OutOfSample {
             .filter(|error| !error.is_nan())
     }
 
+    pub(crate) fn only(&self, keep: impl Fn(Origin) -> bool) -> Self {
+        let kept = (0..self.origins.len()).filter(|&index| keep(self.origins[index]));
+        let horizon = self.horizon();
+        Self {
+            origins: kept.clone().map(|index| self.origins[index]).collect(),
+            forecasts: kept
+                .map(|index| self.forecasts.slice(index * horizon..(index + 1) * horizon))
+                .collect(),
+        }
+    }
+
     pub(crate) fn append(&mut self, other: Self) {
         self.origins.extend(other.origins);
         self.forecasts.append(other.forecasts);

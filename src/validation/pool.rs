@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 /// Enough for 25 scores beyond a 95% interval's bound, and few enough to forget in a few years.
 const CAPACITY: usize = 1_000;
@@ -10,6 +10,10 @@ const CAPACITY: usize = 1_000;
 /// With this many independent scores beyond a quantile, the scores alone decide it. With fewer it
 /// stays near the fitted tail's, since one shock would otherwise be the quantile.
 const SURE_EXCEEDANCES: f64 = 10.0;
+
+/// A kind's own quantile is worth as much as this many scores beyond it. Held-out scores all come
+/// from one stretch, whose luck they share.
+const CLAIMED_EXCEEDANCES: f64 = 40.0;
 
 /// Forecast errors have about the tails of Student's t with the most of these degrees of freedom,
 /// and a scale taken from few of them makes the tails heavier still.
@@ -31,6 +35,8 @@ pub(super) struct Tail {
     pub probability: f64,
     /// In median sizes, by degrees of freedom from the least.
     fitted: Vec<f64>,
+    /// The normal law's quantile.
+    normal: f64,
 }
 
 /// The median size of a score that is expected before any is seen.
@@ -49,6 +55,7 @@ impl Tail {
         Self {
             probability,
             fitted: fitted.collect(),
+            normal: Normal::standard().inverse_cdf(probability),
         }
     }
 
@@ -100,6 +107,18 @@ impl Pool {
 
     pub(super) fn observed(&self, tail: &Tail) -> Option<f64> {
         order_statistic(&self.sorted, tail.probability)
+    }
+
+    /// Of scores on a kind's own quantiles, which claim to be normal. The claim is corrected as far
+    /// as the scores outweigh it: first in its width, and with many scores in each bound.
+    pub(super) fn corrected_quantile(&self, tail: &Tail, claim: Guess, overlap: f64) -> f64 {
+        let scores = self.sorted.len() as f64 / overlap;
+        let own_size = order_statistic(&self.sorted_sizes, 0.5).unwrap_or(0.0);
+        let widening = (scores * own_size / claim.size + claim.weight) / (scores + claim.weight);
+        let fitted = widening * tail.normal;
+        let exceedances = scores * tail.chance();
+        let sureness = exceedances / (exceedances + CLAIMED_EXCEEDANCES);
+        fitted + sureness * (self.observed(tail).unwrap_or(fitted) - fitted)
     }
 
     /// `overlap` neighbouring scores are worth one independent one.

@@ -18,7 +18,7 @@ const WALK_GROWTH: f64 = 0.5;
 const OWN_SIZE: f64 = 0.6745;
 
 /// How many errors a kind's own quantiles are worth; the guess for a bare point is worth one.
-const OWN_WEIGHT: f64 = 8.0;
+const OWN_WEIGHT: f64 = 40.0;
 
 /// The origins' worth of errors at which their own growth with the step counts as much as the guess.
 const GROWTH_WEIGHT: f64 = 4.0;
@@ -67,7 +67,11 @@ impl<'a> Prior<'a> {
                 phases.add(phase, f64::from(score.abs()) / size, phase_weight(horizon));
             }
         }
-        let factors = phases.factors();
+        let factors = if calibration.has_own_quantiles {
+            vec![1.0; calibration.season]
+        } else {
+            phases.factors()
+        };
         let level = |step: usize| -> Vec<f32> {
             scores_at(calibration, step)
                 .map(|Scored { phase, score }| score / factors[phase] as f32)

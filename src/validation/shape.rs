@@ -45,6 +45,9 @@ impl Shape {
         let score = match self {
             Self::Plain { point, .. } if actual == *point => 0.0,
             Self::Plain { point, unit } => (actual - point) / unit,
+            Self::Own { scores, values } if actual == 0.0 && values[0] < 0.0 => {
+                at_most(interpolate(values, scores, actual))
+            }
             Self::Own { scores, values } => interpolate(values, scores, actual),
         };
         Some(score as f32).filter(|score| score.is_finite())
@@ -56,6 +59,18 @@ impl Shape {
             Self::Own { scores, values } => interpolate(scores, values, score),
         }
     }
+}
+
+/// A zero stands for all that a forecast puts below zero, so its score is any up to `bound`. The
+/// later digits of the bound draw one.
+fn at_most(bound: f64) -> f64 {
+    if !bound.is_finite() {
+        return bound;
+    }
+    let draw = (bound.abs() * 1e6).fract().clamp(0.001, 0.999);
+    Normal::standard()
+        .inverse_cdf(draw * Normal::standard().cdf(bound))
+        .max(bound.min(-3.0))
 }
 
 /// Beyond the ends it goes on at the slope of the whole, which ties cannot make zero.

@@ -179,7 +179,12 @@ impl Tracker<'_> {
         } else {
             f64::NEG_INFINITY
         };
-        let factors = self.phases.factors();
+        // A kind's own quantiles know the phase already.
+        let factors = if self.own_scores.is_empty() {
+            self.phases.factors()
+        } else {
+            vec![1.0]
+        };
         for step in 0..self.horizon() {
             let index = self.result.len();
             let point = self.made.points[index].max(floor);
@@ -205,14 +210,20 @@ impl Tracker<'_> {
     fn bound_score(&self, step: usize, at: usize) -> f64 {
         let tail = &self.prior.tails[at];
         let pool = &self.pools[step];
-        if self.character.is_still || pool.is_mostly_zero() {
+        let has_own = !self.own_scores.is_empty();
+        if !has_own && (self.character.is_still || pool.is_mostly_zero()) {
             let least = tail
                 .fitted(STILL_SIZE * ((step + 1) as f64).sqrt(), f64::INFINITY)
                 .abs();
             let outward = pool.observed(tail).unwrap_or(0.0) * tail.side();
             return outward.max(least) * tail.side();
         }
-        let score = pool.quantile(tail, self.prior.guesses[step], self.overlap(step));
+        let quantile = if has_own {
+            Pool::corrected_quantile
+        } else {
+            Pool::quantile
+        };
+        let score = quantile(pool, tail, self.prior.guesses[step], self.overlap(step));
         let widening = self.widening[step * self.prior.tails.len() + at];
         score + tail.side() * score.abs() * widening.exp_m1()
     }

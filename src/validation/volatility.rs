@@ -27,6 +27,9 @@ const USUAL_QUANTILE: f64 = 0.75;
 /// level. Over a narrow range they cannot tell, and for a wandering positive series it is the rule.
 const EVIDENCE_AGAINST_PROPORTION: f64 = 0.05;
 
+/// A lone value shows no change, and is taken to move by this share of itself.
+const LONE_VALUE_CHANGE: f64 = 0.25;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Volatility {
     /// Changes are taken over a season, if there is one.
@@ -87,7 +90,9 @@ impl Character {
             is_never_negative: !series.actuals().iter().any(|&value| value < 0.0),
         };
         let sizes: Vec<f64> = character.sizes(recent, lag).collect();
-        character.typical = if is_still {
+        character.typical = if let [only] = values {
+            LONE_VALUE_CHANGE * only.abs()
+        } else if is_still {
             // A rate that has been pegged for years may move again as it once did.
             mean(sizes).max(mean(character.sizes(values, lag)))
         } else {

@@ -11,6 +11,15 @@ use crate::statistics::inverse;
 /// Stretches of each series' origins. Each is forecast with the weights that the others chose.
 const BLOCKS: usize = 4;
 
+/// A blend's share is tried in so many steps from 0 to 1.
+const SHARE_STEPS: usize = 20;
+
+/// The independent origins that a blend's usual share is worth.
+const USUAL_WEIGHT: f64 = 80.0;
+
+/// The ratio of two errors past which it says no more.
+const LARGEST_GAIN: f64 = 10.0;
+
 pub(crate) struct Weighing {
     /// Non-negative, and summing to one.
     pub weights: Vec<f64>,
@@ -59,6 +68,41 @@ pub(crate) fn weigh(
             forecasts: Forecasts::of_points(points),
         },
     }
+}
+
+/// The share of `second` in a blend with `first`: the one with the least absolute error, drawn
+/// toward the `usual` one as far as the origins are few. It is below 1. The two share their origins.
+pub(crate) fn blend_share(
+    first: &OutOfSample,
+    second: &OutOfSample,
+    panel: &Panel,
+    usual: f64,
+    unit: impl Fn(Origin) -> f64,
+) -> f64 {
+    let mut errors = [0.0; SHARE_STEPS + 1];
+    for (index, &origin) in first.origins.iter().enumerate() {
+        let weight = inverse(unit(origin));
+        for (first, second) in first.errors(panel, index).zip(second.errors(panel, index)) {
+            for (steps, error) in errors.iter_mut().enumerate() {
+                *error +=
+                    weight * (first + (second - first) * steps as f64 / SHARE_STEPS as f64).abs();
+            }
+        }
+    }
+    let best = (0..errors.len())
+        .min_by(|&a, &b| errors[a].total_cmp(&errors[b]))
+        .unwrap_or(0);
+    // Origins less than a horizon apart share their outcomes, and series move together.
+    let spans = Origin::by_series(&first.origins).map(|own| {
+        own.len()
+            .min(1 + (own[own.len() - 1].row - own[0].row) / first.horizon())
+    });
+    let independent = spans.clone().sum::<usize>() as f64 / (spans.count().max(1) as f64).sqrt();
+    // A large gain needs fewer of them to be believed.
+    let gain =
+        errors[(usual * SHARE_STEPS as f64).round() as usize] / errors[best].max(f64::MIN_POSITIVE);
+    let evidence = independent * gain.min(LARGEST_GAIN).powi(2);
+    usual + (best as f64 / SHARE_STEPS as f64 - usual) * evidence / (evidence + USUAL_WEIGHT)
 }
 
 /// Each origin's block. Series with fewer origins than blocks take turns.
