@@ -93,5 +93,6 @@ pub(crate) fn task(horizon: usize) -> Task<'static> {
         device: Device::Cpu,
         observer: &Silent,
         members: &[],
+        siblings: 1,
     }
 }

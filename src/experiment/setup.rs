@@ -24,7 +24,6 @@ pub(crate) struct Experiment<'a> {
 impl<'a> Experiment<'a> {
     /// Loads the columns that the config's models, and any values to be tuned, name.
     pub(crate) fn load(config: Config, device: Device, observer: &'a dyn Observer) -> Result<Self> {
-        device.check()?;
         let named = config
             .models
             .iter()
@@ -32,6 +31,17 @@ impl<'a> Experiment<'a> {
             .cloned();
         let tuned = config.tune.iter().flat_map(|tune| tune.features());
         let data = config.data.load(&named.chain(tuned).collect::<Vec<_>>())?;
+        Self::on(data, config, device, observer)
+    }
+
+    /// With the `data` that the config names, already loaded.
+    pub(crate) fn on(
+        data: Dataset,
+        config: Config,
+        device: Device,
+        observer: &'a dyn Observer,
+    ) -> Result<Self> {
+        device.check()?;
         for note in &data.notes {
             observer.note(note);
         }
@@ -61,6 +71,7 @@ impl<'a> Experiment<'a> {
             device: self.device,
             observer: self.observer,
             members: &[],
+            siblings: 1,
         }
     }
 

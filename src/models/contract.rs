@@ -148,6 +148,8 @@ pub(crate) struct Task<'a> {
     pub device: Device,
     pub observer: &'a dyn Observer,
     pub members: &'a [Member<'a>],
+    /// The series that are each fitted alone, if this is one of them; or else 1.
+    pub siblings: usize,
 }
 
 impl Task<'_> {

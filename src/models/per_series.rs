@@ -56,7 +56,10 @@ impl PerSeries {
         fit: impl Fn(&Panel, &Task) -> Result<Fit> + Sync,
     ) -> Result<Fit> {
         let progress = task.observer.begin(task.name, training.series.len());
-        let inner = task.inner();
+        let inner = Task {
+            siblings: training.series.len(),
+            ..task.inner()
+        };
         let is_long_enough = self.length_test(training, task)?;
         let attempt = |series: &Series| {
             let fit = is_long_enough(series).then(|| fit(&training.only(series), &inner));
@@ -202,11 +205,7 @@ impl Forecaster for Fitted {
         };
         let groups: Vec<&[Origin]> = Origin::by_series(request.origins).collect();
         let parts: Vec<Result<Forecasts>> = groups.into_par_iter().map(of_series).collect();
-        let mut forecasts = Forecasts::default();
-        for part in parts {
-            forecasts.append(part?);
-        }
-        Ok(forecasts)
+        parts.into_iter().collect()
     }
 
     fn summary(&self) -> Summary {

@@ -16,6 +16,10 @@ use crate::statistics::{mean, mean_absolute_change, thin};
 pub(super) const KINDS: &[Kind] = &[
     kinds::lstm::KIND,
     kinds::linear::KIND,
+    kinds::ets::KIND,
+    kinds::theta::KIND,
+    kinds::arima::KIND,
+    kinds::croston::KIND,
     kinds::combination::KIND,
     kinds::drift::KIND,
     kinds::mean::KIND,
