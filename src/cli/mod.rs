@@ -10,6 +10,7 @@ mod frechet;
 mod init;
 mod inspect;
 mod options;
+mod pretrain;
 mod score;
 mod train;
 mod tune;
@@ -62,6 +63,8 @@ enum Command {
     /// Model averaging for global Fréchet regression
     #[command(subcommand)]
     Frechet(frechet::Frechet),
+    #[command(hide = true)]
+    Pretrain(pretrain::Pretrain),
     /// Print a shell's completion script
     Completions {
         shell: clap_complete::Shell,
@@ -96,6 +99,7 @@ impl Command {
             Self::Inspect(command) => command.run(console),
             Self::Init(command) => command.run(console),
             Self::Score(command) => command.run(console),
+            Self::Pretrain(command) => command.run(console),
             Self::Frechet(command) => command.run(console),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -18,6 +18,6 @@ pub(crate) use contract::{ModelSpec, Needs, Summary, Task};
 pub(crate) use feasibility::ensure_feasible;
 pub(crate) use fitting::{fit_all, refit_all};
 pub(crate) use history::RESTATED;
-pub(crate) use kinds::default_window;
+pub(crate) use kinds::{default_window, pretrain};
 pub(crate) use model::Model;
 pub(crate) use settings::Settings;

@@ -14,10 +14,12 @@ pub(super) mod linear;
 pub(super) mod lstm;
 pub(super) mod mean;
 pub(super) mod naive;
+pub(super) mod pretrained;
 mod rule;
 pub(super) mod seasonal_naive;
 pub(super) mod smoothed_mean;
 pub(super) mod theta;
 mod windows;
 
+pub(crate) use pretrained::pretrain;
 pub(crate) use windows::default_window;

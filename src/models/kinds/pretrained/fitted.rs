@@ -1,0 +1,187 @@
+//! The network as it forecasts, pretrained or fine-tuned.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::cycles::Cycles;
+use super::mixture::{Forecast, Frame, MEDIAN, OUTPUTS, PROBABILITIES};
+use super::network::sizes;
+use super::reading::{Past, Reading};
+use crate::data::Panel;
+use crate::forecast::{Forecasts, Origin, Request};
+use crate::models::contract::{Forecaster, Loader, Stored, Summary};
+use crate::nn::{Network, Tensors};
+use crate::words::{count, list};
+
+pub(super) const NAME: &str = "pretrained";
+
+/// Origins that go through the network together: one tile of its kernel.
+const ORIGINS_AT_ONCE: usize = 32;
+
+/// A series is intermittent if at least this share of its recent rows is zero, and none negative.
+const INTERMITTENT_SHARE: f64 = 0.3;
+const INTERMITTENT_ROWS: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Point {
+    Median,
+    Mean,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pretrained {
+    pub(super) network: Network,
+    pub(super) choices: Choices,
+}
+
+/// This is part of the file format.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Choices {
+    pub cycles: Cycles,
+    /// `None` takes the median, but the mean of an intermittent series.
+    pub point: Option<Point>,
+    pub tuning: Option<Tuning>,
+}
+
+/// What fine-tuning chose. This is part of the file format.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Tuning {
+    pub steps: usize,
+    /// Of its change to the weights that is kept.
+    pub share: f32,
+}
+
+pub(super) fn past_at(panel: &Panel, origin: Origin, cycles: Cycles) -> Past<'_> {
+    let series = &panel.series[origin.series];
+    Past {
+        values: &series.target()[..=origin.row],
+        outcomes: &series.sound()[..=origin.row],
+        position: panel.calendar.position(series.times()[origin.row]),
+        cycles,
+    }
+}
+
+pub(crate) fn is_intermittent(values: &[f64]) -> bool {
+    let recent = &values[values.len().saturating_sub(INTERMITTENT_ROWS)..];
+    let zeros = recent.iter().filter(|&&value| value == 0.0).count();
+    zeros as f64 >= INTERMITTENT_SHARE * recent.len() as f64
+        && recent.iter().all(|&value| value >= 0.0)
+}
+
+impl Pretrained {
+    /// `network` has a query for each of `leads`.
+    fn forecast_together(&self, network: &Network, pasts: &[Past], leads: &[usize]) -> Forecasts {
+        let each = network.sizes.window_len();
+        let mut inputs = vec![0.0; pasts.len() * each];
+        let read = |(&past, inputs): (&Past, &mut [f32])| {
+            Some(Reading::of(past, leads.len())?.write(leads, inputs))
+        };
+        let frames: Vec<Option<Vec<Frame>>> = pasts
+            .iter()
+            .zip(inputs.chunks_exact_mut(each))
+            .map(read)
+            .collect();
+        let outputs = network.predict(&inputs);
+        let mut forecasts = Forecasts {
+            probabilities: PROBABILITIES.into(),
+            ..Forecasts::default()
+        };
+        for ((past, frames), outputs) in pasts
+            .iter()
+            .zip(frames)
+            .zip(outputs.chunks_exact(network.sizes.outputs))
+        {
+            let takes_mean = self.choices.point.map_or_else(
+                || is_intermittent(past.values),
+                |point| point == Point::Mean,
+            );
+            let last = past.values[past.values.len() - 1];
+            for (step, outputs) in outputs.chunks_exact(OUTPUTS).enumerate() {
+                let forecast = match &frames {
+                    Some(frames) => frames[step].forecast(outputs),
+                    None => Forecast {
+                        quantiles: PROBABILITIES.map(|_| last),
+                        mean: last,
+                    },
+                };
+                forecasts.points.push(if takes_mean {
+                    forecast.mean
+                } else {
+                    forecast.quantiles[MEDIAN]
+                });
+                forecasts.quantiles.extend(forecast.quantiles);
+            }
+        }
+        forecasts
+    }
+
+    pub(super) fn load(state: Value, loader: &Loader) -> Result<Arc<dyn Forecaster>> {
+        Ok(Arc::new(Self {
+            network: Network::import(sizes(), loader.prefix, loader.tensors)?,
+            choices: serde_json::from_value(state)?,
+        }))
+    }
+}
+
+impl Forecaster for Pretrained {
+    fn first_origin(&self, _: &Panel, _: usize) -> Option<usize> {
+        Some(0)
+    }
+
+    fn forecast(&self, request: &Request) -> Result<Forecasts> {
+        let network = self.network.asking(request.horizon);
+        let leads = Vec::from_iter(1..=request.horizon);
+        let of_some = |origins: &[Origin]| {
+            let pasts: Vec<Past> = origins
+                .iter()
+                .map(|&origin| past_at(request.panel, origin, self.choices.cycles))
+                .collect();
+            self.forecast_together(&network, &pasts, &leads)
+        };
+        let parts: Vec<Forecasts> = request
+            .origins
+            .par_chunks(ORIGINS_AT_ONCE)
+            .map(of_some)
+            .collect();
+        Ok(parts.into_iter().collect())
+    }
+
+    fn summary(&self) -> Summary {
+        let Cycles { season, longer } = self.choices.cycles;
+        let cycles = match season {
+            1 => String::new(),
+            _ => format!(
+                ", trying {} of {} rows",
+                if longer.is_some() {
+                    "seasons"
+                } else {
+                    "a season"
+                },
+                list(std::iter::once(season).chain(longer), 2)
+            ),
+        };
+        let tuning = match self.choices.tuning {
+            None => "not fine-tuned".to_owned(),
+            Some(Tuning { share: 0.0, .. }) => {
+                "fine-tuning gained nothing on held-out rows, and was undone".to_owned()
+            }
+            Some(Tuning { steps, share }) => format!(
+                "fine-tuned for {}, of which held-out rows supported {:.0}%",
+                count(steps, "step"),
+                100.0 * share
+            ),
+        };
+        Summary::new(format!("the pretrained network{cycles}; {tuning}"))
+    }
+
+    /// The file holds the weights even if they are the shipped ones, which a later release may change.
+    fn store(&self, prefix: &str, tensors: &mut Tensors) -> Result<Stored> {
+        self.network.export(prefix, tensors);
+        Stored::new(NAME, self.choices)
+    }
+}
