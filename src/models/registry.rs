@@ -14,6 +14,7 @@ use crate::keys::{Document, Key, Section};
 use crate::statistics::{mean, mean_absolute_change, thin};
 
 pub(super) const KINDS: &[Kind] = &[
+    kinds::auto::KIND,
     kinds::pretrained::KIND,
     kinds::lstm::KIND,
     kinds::linear::KIND,

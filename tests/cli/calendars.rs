@@ -49,6 +49,11 @@ const MODELS: &str = "[models]
 lstm = { kind = 'lstm', hidden = 4, epochs = 3, ensemble = 1 }
 linear.kind = 'linear'
 last-turn.kind = 'seasonal-naive'
+auto.kind = 'auto'
+pretrained = { kind = 'pretrained', finetune = false }
+ets.kind = 'ets'
+theta.kind = 'theta'
+arima.kind = 'arima'
 both = { kind = 'combination', members = ['linear', 'last-turn'] }";
 
 #[test]
@@ -82,7 +87,17 @@ fn removing_or_blanking_a_few_periods_leaves_every_forecast_in_phase() {
             ),
         );
         let forecasts = sandbox.forecasts();
-        for model in ["lstm", "linear", "last-turn", "both"] {
+        for model in [
+            "lstm",
+            "linear",
+            "last-turn",
+            "auto",
+            "pretrained",
+            "ets",
+            "theta",
+            "arima",
+            "both",
+        ] {
             println!("seed {seed}, {model}");
             let points: Vec<f64> = forecasts.iter().map(|row| number(&row[model])).collect();
             assert_near(&points, pattern, 7.0);

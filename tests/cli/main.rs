@@ -9,6 +9,7 @@ mod faults;
 mod frechet;
 mod intervals;
 mod jobs;
+mod kinds;
 mod layouts;
 mod library;
 mod panels;

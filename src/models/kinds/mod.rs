@@ -4,6 +4,7 @@
 #![deny(dead_code)]
 
 pub(super) mod arima;
+pub(super) mod auto;
 mod classical;
 pub(super) mod combination;
 pub(super) mod croston;
