@@ -7,15 +7,20 @@ use clap::Args;
 use toml::{Table, Value};
 
 use super::console::Console;
-use super::folders::{experiment_name, stem};
+use super::folders::{experiment_name, out_folder, stem};
+use super::options::{AheadArgs, DataArgs};
 use crate::config::Config;
 use crate::data::Source;
+use crate::experiment::plan::Plan;
 use crate::experiment::{Experiment, Folder, Owner, real_path};
 use crate::keys::{Document, items};
 use crate::nn::Device;
 use crate::words::plain;
 
 const DEFAULT_CONFIG: &str = "configs/nikkei.toml";
+
+/// What `forecast FILE` saves its config as.
+pub(super) const SAVED_CONFIG: &str = "experiment.toml";
 
 const SAMPLE_NOTICE: &str = "\
 Using the bundled NASDAQ sample, since data/nikkei_225.csv is absent. To get the Nikkei file:
@@ -33,9 +38,8 @@ pub(super) struct ExperimentArgs {
     /// Sets any config key, as in --set split.test=250 (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     set: Vec<String>,
-    /// The intervals to give, in percent [default: 80,95]
-    #[arg(long, value_name = "L1,L2,...", value_delimiter = ',')]
-    levels: Vec<f64>,
+    #[command(flatten)]
+    ahead: AheadArgs,
     /// Where models and results go [default: outputs/<the config's name>]
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -98,7 +102,16 @@ impl ExperimentArgs {
                 &inputs,
             )
         });
+        // A saved config goes on in the folder that it was saved in.
+        let home = path.parent().filter(|_| {
+            path.ends_with(SAVED_CONFIG) && owner.data.is_empty() && self.out.is_none()
+        });
         let out = match &self.out {
+            _ if let Some(home) = home
+                && let Some(owner) = Owner::without_config_in(home) =>
+            {
+                Folder::new(home.to_owned(), owner, &inputs)?
+            }
             Some(out) if purpose == Purpose::UseModels => {
                 Folder::new(out.clone(), owner.or_sibling_in(out), &inputs)?
             }
@@ -109,6 +122,32 @@ impl ExperimentArgs {
             experiment: Experiment::load(config, self.device, console)?,
             plain_out: plain_out.transpose()?,
             out,
+        })
+    }
+
+    /// The experiment that judges `auto` on `file`, with no config.
+    pub(super) fn open_file<'a>(
+        &self,
+        file: &Path,
+        options: DataArgs,
+        console: &'a Console,
+    ) -> Result<Opened<'a>> {
+        let out = out_folder(self.out.as_ref(), &stem(file), &[file.to_owned()])?;
+        let plan = Plan::of(
+            &options.spec(file.to_owned()),
+            self.ahead.horizon.map(usize::from),
+        )?;
+        let mut document = Document::parse(SAVED_CONFIG, plan.config, Path::new(""))?;
+        self.apply_overrides(&mut document)?;
+        let config = Config::new(document)?;
+        let experiment = match self.set.is_empty() {
+            true => Experiment::on(plan.data, config, self.device, console)?,
+            false => Experiment::load(config, self.device, console)?,
+        };
+        Ok(Opened {
+            experiment,
+            out,
+            plain_out: None,
         })
     }
 
@@ -126,11 +165,18 @@ impl ExperimentArgs {
             document.assign(assignment)?;
         }
         follow_target(document, &written);
-        if !self.levels.is_empty() {
+        if !self.ahead.levels.is_empty() {
             document.set(
                 &["forecast", "levels"],
-                self.levels.clone().into(),
+                self.ahead.levels.clone().into(),
                 "--levels",
+            )?;
+        }
+        if let Some(horizon) = self.ahead.horizon {
+            document.set(
+                &["split", "horizon"],
+                i64::from(horizon).into(),
+                "--horizon",
             )?;
         }
         if let Some(data) = &self.data {

@@ -10,10 +10,12 @@ mod frechet;
 mod init;
 mod inspect;
 mod options;
+mod outlook;
 mod pretrain;
 mod score;
 mod train;
 mod tune;
+mod whole_job;
 
 use std::process::ExitCode;
 
@@ -25,6 +27,7 @@ use crate::limits;
 
 const EXAMPLES: &str = "\
 Examples:
+  lstm-forecast forecast sales.csv --horizon 12     the whole job, with no config
   lstm-forecast train --evaluate                    the Nikkei 225 experiment, or a bundled sample
   lstm-forecast init prices.csv > my.toml           a config for your own file
   lstm-forecast train --evaluate --config my.toml   does a model beat the obvious forecast?

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 
 use crate::config::{parse_mark, parse_zone};
 use crate::data::{Aggregate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source, Spacing};
+use crate::limits;
 use crate::scoring::{TestLoss, TestOptions};
 
 #[derive(Args)]
@@ -47,7 +48,7 @@ impl TestArgs {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "For a file that is ambiguous")]
 pub(super) struct ReadArgs {
     /// The date column
@@ -89,7 +90,7 @@ impl ReadArgs {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "For rows that are not one a period")]
 pub(super) struct PeriodArgs {
     /// Gathers rows into periods: 15m, 1h, 1d, 1w, 1mo, 1q or 1y
@@ -131,6 +132,12 @@ impl PeriodArgs {
 pub(super) struct FileArgs {
     /// A CSV, Parquet or xlsx file, perhaps zipped; a folder of Parquet parts; or a glob
     file: PathBuf,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+pub(super) struct DataArgs {
     /// The column to forecast; several make a panel [default: found by name, or else the first measure]
     #[arg(long, value_name = "COLUMNS")]
     target: Option<String>,
@@ -142,10 +149,27 @@ pub(super) struct FileArgs {
 
 impl FileArgs {
     pub(super) fn spec(self) -> DataSpec {
-        let spec = DataSpec::new(Source::File(self.file), self.read.options());
+        self.data.spec(self.file)
+    }
+}
+
+impl DataArgs {
+    pub(super) fn spec(self, file: PathBuf) -> DataSpec {
+        let spec = DataSpec::new(Source::File(file), self.read.options());
         DataSpec {
             targets: Vec::from_iter(self.target),
             ..self.periods.apply(spec)
         }
     }
+}
+
+/// What is forecast.
+#[derive(Args)]
+pub(super) struct AheadArgs {
+    /// Steps ahead; for a config, in place of `split.horizon`
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=limits::HORIZON as i64))]
+    pub horizon: Option<u16>,
+    /// The intervals to give, in percent [default: 80,95]
+    #[arg(long, value_name = "L1,L2,...", value_delimiter = ',')]
+    pub levels: Vec<f64>,
 }

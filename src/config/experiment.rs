@@ -171,7 +171,9 @@ fn levels(table: &Section) -> Result<Levels> {
             .iter()
             .map(real)
             .collect::<Option<Vec<f64>>>()?;
-        Levels::new(percents)
+        // Shares such as 0.8 are a slip for percentages.
+        let are_shares = !percents.is_empty() && percents.iter().all(|&percent| percent < 1.0);
+        Levels::new(percents).filter(|_| !are_shares)
     })?;
     table.finish()?;
     Ok(levels.unwrap_or_default())

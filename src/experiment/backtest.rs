@@ -66,7 +66,7 @@ impl Experiment<'_> {
                 .any(|model| model.name == entry.name)
         };
         let is_complete = jobs.shard.is_none() && entries.iter().any(is_configured);
-        let evaluation = is_complete.then(|| self.score(&folds, &entries, &failures, options));
+        let evaluation = is_complete.then(|| self.score(&folds, &mut entries, &failures, options));
         Ok(Backtested {
             evaluation: evaluation.transpose()?,
             failures,

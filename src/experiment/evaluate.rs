@@ -28,7 +28,7 @@ impl Experiment<'_> {
             self.entry(&baselines[index].name, &model?, fold)
         });
         entries.extend(fitted.into_iter().collect::<Result<Vec<Entry>>>()?);
-        self.score(&folds, &entries, &models.failures, options)
+        self.score(&folds, &mut entries, &models.failures, options)
     }
 
     /// Refuses, before any training, what `evaluate` would refuse after it.

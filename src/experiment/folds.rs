@@ -8,11 +8,11 @@ use crate::limits;
 use crate::models::{ModelSpec, Needs};
 use crate::words::count;
 
-/// A row of the forecast table, its share of the losses by origin, and its text in a CSV file.
+/// A row of the forecast table, and its share of the losses by origin.
 const FLOATS_A_ROW: usize = 40;
 
-/// A point or bound as it was made, in the table, and twice as text while files are written.
-const FLOATS_A_FIGURE: usize = 14;
+/// A point or bound as it was made, as it was calibrated, and in the table.
+const FLOATS_A_FIGURE: usize = 6;
 
 /// A series' rows in one fold, and the empty place for a model's forecasts of them.
 const FLOATS_A_CUT: usize = 32;

@@ -1,5 +1,7 @@
 //! Forecasts past the end of the data.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -26,7 +28,7 @@ pub(crate) struct Outlook {
     /// What was assumed, cleaned or left out of the data.
     pub data_notes: Vec<String>,
     #[serde(skip)]
-    pub table: ForecastTable,
+    pub table: Arc<ForecastTable>,
     /// The table's first series.
     #[serde(skip)]
     pub history: Series,
@@ -52,7 +54,7 @@ impl Experiment<'_> {
             .unwrap_or(1);
         entries.extend(self.baselines_ahead(&fold, horizon, &covered)?);
 
-        let table = self.tabulate(&[fold], &entries);
+        let table = self.tabulate(&[fold], &mut entries);
         let origin = table
             .rows
             .iter()
@@ -88,7 +90,7 @@ impl Experiment<'_> {
                 .collect(),
             history: panel.series[first_covered].clone(),
             origin,
-            table,
+            table: table.into(),
         })
     }
 

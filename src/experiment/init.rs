@@ -1,12 +1,13 @@
 //! A commented config suited to one file.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use toml::Value;
 
-use crate::data::{Aggregate, DataSpec, Mark, Missing, Numbers, Panel, Seasons, Source, Table};
+use super::data_keys::data_keys;
+use crate::data::{DataSpec, Numbers, Panel, Seasons, Table};
 use crate::models::{default_window, registry};
 use crate::observer::Observer;
-use crate::words::{list, name_of};
+use crate::words::list;
 
 /// The test rows are at most one part in this many.
 const TEST_PARTS: usize = 6;
@@ -20,10 +21,12 @@ const LEAST_ROWS: usize = 2 * TEST_PARTS;
 /// A price that is missing more often than one row in this many would be mostly a stale copy.
 const ROWS_A_GAP: usize = 10;
 
-pub(crate) fn config_for(spec: &DataSpec, observer: &dyn Observer) -> Result<String> {
-    let Source::File(path) = &spec.source else {
-        bail!("a config must name a data file")
-    };
+pub(crate) fn config_for(
+    spec: &DataSpec,
+    horizon: usize,
+    levels: &[f64],
+    observer: &dyn Observer,
+) -> Result<String> {
     let files = spec.read_files()?;
     let table = &files[0].table;
     let data = spec.assemble(&files, &[])?;
@@ -49,6 +52,12 @@ pub(crate) fn config_for(spec: &DataSpec, observer: &dyn Observer) -> Result<Str
         .filter(|season| TEST_PARTS * season <= rows)
         .unwrap_or(1);
     let test = (rows / TEST_PARTS).min(LONGEST_TEST.max(TEST_SEASONS * unit)) / unit * unit;
+    let test = test.max(horizon);
+    ensure!(
+        test < rows,
+        "{} has {rows} rows, too few to test a horizon of {horizon}",
+        data.name
+    );
     let baselines = registry::baselines(&training, seasons)?
         .into_iter()
         .map(|baseline| baseline.name);
@@ -57,14 +66,13 @@ pub(crate) fn config_for(spec: &DataSpec, observer: &dyn Observer) -> Result<Str
         .into_iter()
         .chain(baselines)
         .collect();
-    let targets = spec.targets_in(table, &mut Vec::new())?;
+
     let Features { used, others } = Features::of(table, panel);
     Ok(format!(
         include_str!("init.toml.in"),
-        path = Value::from(std::path::absolute(path)?.to_string_lossy().into_owned()),
-        target =
-            one_or_list(targets.iter().map(|target| target.column.name())).unwrap_or("".into()),
-        reading = reading_keys(spec, table, seasons),
+        data = data_keys(spec, table, seasons)?,
+        horizon = horizon,
+        levels = levels_table(levels),
         features = Value::from(used),
         others = if others.is_empty() {
             others
@@ -72,7 +80,7 @@ pub(crate) fn config_for(spec: &DataSpec, observer: &dyn Observer) -> Result<Str
             format!("# Also available as features: {others}.\n")
         },
         members = Value::from(members),
-        window = default_window(rows - test, seasons, 1),
+        window = default_window(rows - test, seasons, horizon),
         test = test,
     ))
 }
@@ -126,79 +134,12 @@ impl Features {
     }
 }
 
-fn one_or_list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Option<Value> {
-    let mut items: Vec<Value> = items.into_iter().map(Into::into).collect();
-    if items.len() > 1 {
-        Some(items.into())
-    } else {
-        items.pop()
+fn levels_table(levels: &[f64]) -> String {
+    if levels.is_empty() {
+        return String::new();
     }
-}
-
-/// The lines of `[data]` that say how the file was read.
-fn reading_keys(spec: &DataSpec, table: &Table, seasons: Seasons) -> String {
-    let read = spec.read.clone();
-    let mut text = String::new();
-    let mut add = |key: &str, value: Option<Value>, comment: &str| {
-        text.extend(value.map(|value| format!("{key} = {value}  # {comment}\n")));
-    };
-    let no_ids = read.series.map(|_| Value::Array(Vec::new()));
-    add(
-        "sheet",
-        table.worksheet.clone().map(Value::from),
-        "the workbook's sheet",
-    );
-    add(
-        "series",
-        one_or_list(table.id_columns()).or(no_ids),
-        "what tells the series apart",
-    );
-    add("date", read.date.map(Value::from), "the date column");
-    add(
-        "date_format",
-        read.date_format.map(Value::from),
-        "how its dates are written",
-    );
-    add(
-        "timezone",
-        read.timezone.map(|zone| zone.name().into()),
-        "the clock of seasons and output",
-    );
-    add(
-        "decimal",
-        read.decimal.map(|mark| name_of(&Mark::NAMED, mark).into()),
-        "the decimal mark",
-    );
-    add(
-        "skip_rows",
-        (read.skip_rows > 0).then(|| (read.skip_rows as i64).into()),
-        "lines above the header",
-    );
-    if let Some(gathering) = spec.gathering {
-        add(
-            "every",
-            gathering.every.map(|every| every.abbreviated().into()),
-            "the period that rows are gathered into",
-        );
-        add(
-            "aggregate",
-            gathering
-                .aggregate
-                .map(|how| name_of(&Aggregate::NAMED, how).into()),
-            "how they are gathered",
-        );
-    }
-    add(
-        "missing",
-        spec.missing
-            .map(|what| name_of(&Missing::NAMED, what).into()),
-        "what an absent period is",
-    );
-    let seasons = seasons.all().filter(|&rows| rows <= crate::limits::WINDOW);
-    add(
-        "season",
-        one_or_list(seasons.map(|rows| rows as i64)),
-        "rows in one cycle",
-    );
-    text
+    format!(
+        "[forecast]\nlevels = {}  # central intervals, in percent\n\n",
+        Value::from(levels.to_vec())
+    )
 }

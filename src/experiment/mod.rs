@@ -1,6 +1,7 @@
 //! The use cases that join the stages.
 
 mod backtest;
+mod data_keys;
 mod evaluate;
 mod folder;
 mod folds;
@@ -12,6 +13,7 @@ pub(crate) mod inspect;
 mod jobs;
 mod models;
 mod owner;
+pub(crate) mod plan;
 mod run;
 mod saved;
 pub(crate) mod score;

@@ -62,6 +62,15 @@ impl Owner {
         }
     }
 
+    /// The owner of `folder`, if a command with no config made it.
+    pub(crate) fn without_config_in(folder: &Path) -> Option<Self> {
+        let owner = Self::of(folder).filter(|owner| owner.config.is_none())?;
+        Some(Self {
+            config: None,
+            data: owner.data.iter().map(|path| folder.join(path)).collect(),
+        })
+    }
+
     /// Fails if the folder holds another experiment's results. Results that no config made are
     /// quickly made again, and those of a config that is gone are anyone's.
     pub(super) fn ensure_may_use(&self, folder: &Path) -> Result<()> {

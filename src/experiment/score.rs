@@ -67,7 +67,7 @@ pub(crate) fn score(
         scores,
         provenance: provenance(&table),
         data_notes,
-        table,
+        table: table.into(),
         curves: Default::default(),
     })
 }

@@ -1,9 +1,10 @@
 //! Replaces a set of files so that a failed or concurrent run never spoils what is there.
 
 use std::fs::{self, File};
-use std::io::{Result, Write};
+use std::io;
 use std::path::Path;
 
+use anyhow::Result;
 use tempfile::NamedTempFile;
 
 use crate::report;
@@ -12,7 +13,7 @@ const LOCK: &str = ".lock";
 const STAGING: &str = ".staging";
 
 /// With the permissions of any new file, not the private ones of a temporary file.
-pub(super) fn temporary_file(folder: &Path) -> Result<NamedTempFile> {
+pub(super) fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
 }
 
@@ -45,7 +46,7 @@ pub(super) fn replace(folder: &Path, files: &[report::File], outdated: &[&str]) 
     let mut existed = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let mut written = File::create(new(index))?;
-        written.write_all(&file.bytes)?;
+        file.write_to(&mut written)?;
         written.sync_all()?;
         fs::create_dir_all(target(index).parent().unwrap_or(folder))?;
         existed.push(target(index).exists());
@@ -61,7 +62,7 @@ pub(super) fn replace(folder: &Path, files: &[report::File], outdated: &[&str]) 
                     fs::remove_file(target(moved))
                 };
             }
-            return Err(error);
+            return Err(error.into());
         }
     }
     for name in outdated

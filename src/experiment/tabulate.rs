@@ -12,8 +12,9 @@ use crate::scoring::{Scores, TestOptions, mase_scale};
 use crate::validation::Importance;
 
 impl Experiment<'_> {
-    /// The test rows that every entry has forecast, or the future rows that any has.
-    pub(super) fn tabulate(&self, folds: &[Fold], entries: &[Entry]) -> ForecastTable {
+    /// The test rows that every entry has forecast, or the future rows that any has. The forecasts
+    /// move out of the entries, so that they are not held twice.
+    pub(super) fn tabulate(&self, folds: &[Fold], entries: &mut [Entry]) -> ForecastTable {
         let panel = self.panel();
         let columns = entries
             .iter()
@@ -26,9 +27,9 @@ impl Experiment<'_> {
             .collect();
         for (index, series) in panel.series.iter().enumerate() {
             for (number, fold) in folds.iter().enumerate() {
-                let each: Vec<Option<&Forecasts>> = entries
-                    .iter()
-                    .map(|entry| entry.runs[number].forecasts[index].as_ref())
+                let each: Vec<Option<Forecasts>> = entries
+                    .iter_mut()
+                    .map(|entry| entry.runs[number].forecasts[index].take())
                     .collect();
                 let Some(longest) = each.iter().flatten().map(|own| own.len()).max() else {
                     continue;
@@ -70,9 +71,11 @@ impl Experiment<'_> {
                     if !fold.looks_ahead && (row.actual.is_nan() || row.last.is_nan()) {
                         continue;
                     }
-                    let forecasts = each
-                        .iter()
-                        .map(|own| own.filter(|own| at < own.len()).map(|own| own.get(at)));
+                    let forecasts = each.iter().map(|own| {
+                        own.as_ref()
+                            .filter(|own| at < own.len())
+                            .map(|own| own.get(at))
+                    });
                     table.push(panel.label(index), row, forecasts);
                 }
             }
@@ -95,7 +98,7 @@ impl Experiment<'_> {
     pub(super) fn score(
         &self,
         folds: &[Fold],
-        entries: &[Entry],
+        entries: &mut [Entry],
         failures: &[Failure],
         options: &TestOptions,
     ) -> Result<Evaluation> {
@@ -105,7 +108,7 @@ impl Experiment<'_> {
             "{} has no test rows that every model can forecast\nhelp: lower `split.test` or the window",
             self.data.name
         );
-        self.warn_absent(&table, "with too few rows to score");
+        self.warn_absent(&table, "from the test, with too few rows to score");
         let mut scores = Scores::of(&table, options)?;
         let mut curves = IndexMap::new();
         for (entry, own) in entries.iter().zip(scores.models.values_mut()) {
@@ -132,7 +135,7 @@ impl Experiment<'_> {
             scores,
             provenance: self.provenance(),
             data_notes: self.data.said(),
-            table,
+            table: table.into(),
             curves,
         })
     }

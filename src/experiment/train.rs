@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::plan::can_judge;
 use super::{Experiment, Folder, Models};
 use crate::data::{Fold, Panel};
 use crate::models::{Model, ModelSpec, Task, ensure_feasible, fit_all, refit_all};
@@ -23,16 +24,27 @@ impl Experiment<'_> {
     /// Fits on the test rows too. Each model keeps the choices of its fit on the training rows,
     /// which is the one that gets judged, and which is taken from `saved` if it is there.
     pub(crate) fn train_final(&self, saved: Option<&Folder>) -> Result<Models> {
+        let judged = saved.and_then(|out| self.fresh_models(out).ok());
+        self.train_final_after(judged.unwrap_or_default())
+    }
+
+    /// Whether the rows are enough for the config's test.
+    pub(crate) fn can_judge(&self) -> bool {
+        let cutter = self.config.split.cutter(self.panel());
+        cutter.is_ok_and(|cutter| can_judge(self.panel(), cutter.length))
+            && self.test_fold(&self.config.models).is_ok()
+    }
+
+    /// As [`Self::train_final`], with the models that were `judged`.
+    pub(crate) fn train_final_after(&self, judged: Models) -> Result<Models> {
         let specs = &self.config.models;
         let rows = self.final_fold(specs)?.training_rows(self.panel());
         let task = self.task(&rows);
         self.ensure_feasible(&rows, &task)?;
-        let mut judged = saved
-            .and_then(|out| self.fresh_models(out).ok())
-            .unwrap_or_default()
-            .fitted;
+        let mut judged = judged.fitted;
         // A split that leaves most rows to the test was not made for this file, and would choose badly.
-        if let Some(fold) = self.test_fold(specs).ok().filter(trains_on_most_rows) {
+        let lacks_some = specs.iter().any(|spec| !judged.contains_key(&spec.name));
+        if lacks_some && let Some(fold) = self.test_fold(specs).ok().filter(trains_on_most_rows) {
             let missing: Vec<ModelSpec> = specs
                 .iter()
                 .filter(|spec| !judged.contains_key(&spec.name))
@@ -80,7 +92,7 @@ impl Experiment<'_> {
         };
         self.warn_left_out(
             (0..training.series.len()).filter(is_short),
-            "with too few training rows",
+            "from training, with too few rows",
         );
         models
     }

@@ -1,9 +1,14 @@
 //! CSV files that are safe to open in a spreadsheet.
 
+use std::io::Write;
+
 use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::forecast::ForecastTable;
+
+/// Rows that a thread turns into text before it is written.
+const ROWS_A_THREAD: usize = 10_000;
 
 /// A spreadsheet would run a name such as `=1+1`; an apostrophe keeps it text.
 fn inert(text: &str) -> String {
@@ -29,8 +34,12 @@ pub(crate) fn plain_csv(
     Ok(writer.into_inner()?)
 }
 
-/// `predictions.csv`, or without the actuals `forecast.csv`. An undefined value is an empty cell.
-pub(crate) fn forecasts_csv(table: &ForecastTable, with_actual: bool) -> Result<Vec<u8>> {
+/// An undefined value is an empty cell.
+pub(super) fn write_forecasts(
+    table: &ForecastTable,
+    with_actual: bool,
+    target: &mut impl Write,
+) -> Result<()> {
     let mut header: Vec<String> = ["series", "origin", "date", "step"]
         .into_iter()
         .chain(with_actual.then_some("actual"))
@@ -39,7 +48,7 @@ pub(crate) fn forecasts_csv(table: &ForecastTable, with_actual: bool) -> Result<
     header.extend(table.models.iter().flat_map(|model| model.labels()));
     let series: Vec<String> = table.series.iter().map(|name| inert(name)).collect();
     let rows = Vec::from_iter(0..table.rows.len());
-    let parts = rows.par_chunks(10_000).map(|rows| {
+    let text_of = |rows: &[usize]| {
         let mut writer = writer();
         let mut values = Vec::new();
         for &index in rows {
@@ -55,12 +64,17 @@ pub(crate) fn forecasts_csv(table: &ForecastTable, with_actual: bool) -> Result<
             );
             writer.serialize((&series[row.series], row.origin, row.date, row.step, &values))?;
         }
-        Ok(writer.into_inner()?)
-    });
-    let mut bytes = plain_csv(&header, [])?;
-    parts
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .for_each(|part| bytes.extend(part));
-    Ok(bytes)
+        anyhow::Ok(writer.into_inner()?)
+    };
+    target.write_all(&plain_csv(&header, [])?)?;
+    for rows in rows.chunks(ROWS_A_THREAD * rayon::current_num_threads()) {
+        for text in rows
+            .par_chunks(ROWS_A_THREAD)
+            .map(text_of)
+            .collect::<Result<Vec<_>>>()?
+        {
+            target.write_all(&text)?;
+        }
+    }
+    Ok(())
 }

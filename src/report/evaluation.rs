@@ -1,5 +1,7 @@
 //! What is reported of a scored forecast table.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -17,7 +19,7 @@ pub(crate) struct Evaluation {
     pub data_notes: Vec<String>,
     pub provenance: Provenance,
     #[serde(skip)]
-    pub table: ForecastTable,
+    pub table: Arc<ForecastTable>,
     #[serde(skip)]
     pub curves: IndexMap<String, LossCurve>,
 }

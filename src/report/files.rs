@@ -1,23 +1,64 @@
 //! The files of an evaluation.
 
+use std::io::Write;
+use std::sync::Arc;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::csv::write_forecasts;
 use super::html::{self, Plots};
-use super::{Evaluation, chart_png, charts, forecasts_csv};
+use super::{Evaluation, chart_png, charts};
+use crate::forecast::ForecastTable;
 
 pub(crate) struct File {
     /// Within its folder.
     pub name: String,
-    pub bytes: Vec<u8>,
+    content: Content,
+}
+
+enum Content {
+    Bytes(Vec<u8>),
+    /// Its text is larger than the table, so it is made as it is written.
+    Forecasts {
+        table: Arc<ForecastTable>,
+        with_actual: bool,
+    },
 }
 
 impl File {
     pub(crate) fn new(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
         Self {
             name: name.to_owned(),
-            bytes: bytes.into(),
+            content: Content::Bytes(bytes.into()),
+        }
+    }
+
+    /// `predictions.csv`, or without the actuals `forecast.csv`.
+    pub(crate) fn of_forecasts(name: &str, table: &Arc<ForecastTable>, with_actual: bool) -> Self {
+        Self {
+            name: name.to_owned(),
+            content: Content::Forecasts {
+                table: table.clone(),
+                with_actual,
+            },
+        }
+    }
+
+    pub(crate) fn within(self, folder: &str) -> Self {
+        Self {
+            name: format!("{folder}/{}", self.name),
+            ..self
+        }
+    }
+
+    pub(crate) fn write_to(&self, target: &mut impl Write) -> Result<()> {
+        match &self.content {
+            Content::Bytes(bytes) => Ok(target.write_all(bytes)?),
+            Content::Forecasts { table, with_actual } => {
+                write_forecasts(table, *with_actual, target)
+            }
         }
     }
 }
@@ -58,7 +99,7 @@ impl Evaluation {
             .filter_map(|&(name, chart)| Some(chart_png(chart?).map(|png| File::new(name, png))));
         let texts = || {
             anyhow::Ok([
-                File::new(csv, forecasts_csv(&self.table, true)?),
+                File::of_forecasts(csv, &self.table, true),
                 File::new(report, html::page(self, &plots)),
                 File::new(metrics, json(self)?),
             ])

@@ -4,14 +4,18 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, ColumnConstraint, LineStyle, Table, TableStyle, Width};
 
+use super::figures::{decimals_for, fixed};
 use super::tables::{self, TextTable};
 use crate::scoring::Scores;
+use crate::words::list;
 
 const COLUMNS: usize = 100;
 
 // Longer tables by step or fold are left to the report.
 const STEPS_SHOWN: usize = 6;
 const MOST_FOLDS: usize = 24;
+
+const MOST_LEVELS: usize = 3;
 
 impl fmt::Display for TextTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -121,4 +125,32 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
             .map(|sentence| format!("\n{}", wrap(sentence))),
     );
     text
+}
+
+/// How one model did against the strongest baseline, and whether its intervals held.
+pub(crate) fn record_text(scores: &Scores, name: &str) -> String {
+    let model = &scores.models[name];
+    let mae = model.metrics.mae;
+    let miss = match model.metrics.mape {
+        Some(mape) => format!("{} ({mape:.1}%)", fixed(mae, decimals_for(mae, 3))),
+        None => fixed(mae, decimals_for(mae, 3)),
+    };
+    let held = model.intervals.iter().filter_map(|(level, own)| {
+        Some(format!(
+            "its {level}% interval held {:.0}%",
+            100.0 * own.coverage?
+        ))
+    });
+    let record = format!(
+        "Tested on {} to {}, which it had not seen, it missed by {miss} on average; {} of the outcomes.",
+        scores.first_date,
+        scores.last_date,
+        list(held, MOST_LEVELS)
+    );
+    wrap(&record)
+        + &model
+            .verdict
+            .first()
+            .map(|sentence| wrap(sentence))
+            .unwrap_or_default()
 }

@@ -12,6 +12,7 @@ mod jobs;
 mod kinds;
 mod layouts;
 mod library;
+mod one_command;
 mod panels;
 mod reading;
 mod reference;

@@ -181,7 +181,7 @@ impl Experiment<'_> {
             is_baseline: false,
             runs: vec![run],
         };
-        let table = self.tabulate(std::slice::from_ref(fold), &[entry]);
+        let table = self.tabulate(std::slice::from_ref(fold), &mut [entry]);
         ensure!(!table.rows.is_empty(), "no series is long enough for it");
         Ok(Metrics::overall(&table, 0))
     }
