@@ -66,6 +66,16 @@ def panel(series: int) -> None:
     experiment(f"{series:,} series of 2,500", ', series = "Ticker"', 100)
 
 
+def monthly(series: int) -> None:
+    rng = np.random.default_rng(0)
+    season = 1 + 0.2 * np.sin(np.arange(60) * np.pi / 6 + rng.uniform(0, 6, (series, 1)))
+    sales = rng.uniform(50, 500, (series, 1)) * season * np.exp(rng.normal(0, 0.03, (series, 60)).cumsum(1))
+    months = pd.date_range("2019-01", periods=60, freq="MS")
+    index = pd.MultiIndex.from_product([[f"s{at}" for at in range(series)], months], names=["id", "date"])
+    pd.Series(sales.ravel().round(1), index, name="sales").to_csv("data.csv")
+    measure(f"{series:,} series of 60", "forecast data.csv --set models.forecast.kind=pretrained")
+
+
 if __name__ == "__main__":
     binary()
     with tempfile.TemporaryDirectory() as scratch:
@@ -73,3 +83,4 @@ if __name__ == "__main__":
         for factor in map(int, sys.argv[1:] or (1, 10)):
             long_series(100_000 * factor)
             panel(100 * factor)
+            monthly(10_000 * factor)

@@ -138,9 +138,16 @@ impl ExperimentArgs {
             self.ahead.horizon.map(usize::from),
         )?;
         let mut document = Document::parse(SAVED_CONFIG, plan.config, Path::new(""))?;
+        let planned = document.table.get("data").cloned();
         self.apply_overrides(&mut document)?;
         let config = Config::new(document)?;
-        let experiment = match self.set.is_empty() {
+        let is_same_data = config.document.table.get("data") == planned.as_ref()
+            && config.data.covariates.is_empty()
+            && config
+                .models
+                .iter()
+                .all(|model| model.named_features().next().is_none());
+        let experiment = match is_same_data {
             true => Experiment::on(plan.data, config, self.device, console)?,
             false => Experiment::load(config, self.device, console)?,
         };

@@ -9,7 +9,7 @@ use crate::experiment::plan::{HEADING, MODEL};
 use crate::experiment::{Experiment, FINAL_FOLDER, Folder, Models};
 use crate::observer::Observer;
 use crate::report::{Evaluation, File, record_text, wrap};
-use crate::scoring::TestOptions;
+
 use crate::words::{count, first_line};
 
 pub(super) fn run(
@@ -29,7 +29,7 @@ pub(super) fn run(
     if experiment.can_judge() {
         judged = without_failures(experiment.train()?)?;
         // The test rows may all lie in a gap.
-        match experiment.evaluate(&mut judged, &TestOptions::default()) {
+        match experiment.judge(&mut judged) {
             Ok(evaluation) => test = Some(evaluation),
             Err(error) => console.warn(&first_line(&error)),
         }

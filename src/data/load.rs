@@ -32,6 +32,7 @@ pub(crate) struct DataSpec {
     pub covariates: Vec<Covariate>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Dataset {
     /// The data file's name.
     pub name: String,

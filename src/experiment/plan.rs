@@ -3,7 +3,11 @@
 use anyhow::Result;
 
 use super::data_keys::data_keys;
-use crate::data::{Calendar, DataSpec, Dataset, Panel, Seasons, Spacing};
+use super::{Experiment, Models};
+use crate::data::{Calendar, DataSpec, Dataset, Seasons, Spacing};
+use crate::report::Evaluation;
+use crate::scoring::TestOptions;
+use crate::statistics::thin;
 
 /// Its one model.
 pub(crate) const MODEL: &str = "forecast";
@@ -55,9 +59,44 @@ impl Plan {
     }
 }
 
-/// Whether a test of `rows` rows leaves enough to train on.
-pub(super) fn can_judge(panel: &Panel, rows: usize) -> bool {
-    panel.median_len() >= rows + rows.max(LEAST_TRAINING)
+impl Experiment<'_> {
+    /// Whether the config's test leaves enough rows to train on.
+    pub(crate) fn can_judge(&self) -> bool {
+        let rows = self.panel().median_len();
+        let cutter = self.config.split.cutter(self.panel());
+        cutter.is_ok_and(|cutter| rows >= cutter.length + cutter.length.max(LEAST_TRAINING))
+            && self.test_fold(&self.config.models).is_ok()
+    }
+
+    /// Scores `models` on an even sample of the series, where those are very many.
+    pub(crate) fn judge(&self, models: &mut Models) -> Result<Evaluation> {
+        let all = &self.panel().series;
+        let panel = self.panel().with_series(
+            thin(all, MOST_FORECASTS / self.config.split.horizon)
+                .cloned()
+                .collect(),
+        );
+        let mut data = Dataset {
+            panel,
+            ..(*self.data).clone()
+        };
+        if data.panel.series.len() < all.len() {
+            let note = format!(
+                "{}: tested on {} of its {} series",
+                data.name,
+                data.panel.series.len(),
+                all.len()
+            );
+            self.observer.note(&note);
+            data.notes.push(note);
+        }
+        let sample = Self {
+            data: data.into(),
+            config: self.config.clone(),
+            ..*self
+        };
+        sample.evaluate(models, &TestOptions::default())
+    }
 }
 
 /// A day of shorter rows, two weeks of days, a quarter of weeks, a year of months, or two of quarters.

@@ -58,6 +58,14 @@ impl Experiment<'_> {
 }
 
 impl Entry {
+    pub(super) fn forecast_count(&self) -> usize {
+        self.runs
+            .iter()
+            .flat_map(|run| run.forecasts.iter().flatten())
+            .map(Forecasts::len)
+            .sum()
+    }
+
     /// What failed within the model, in any fold.
     pub(super) fn notes(&self) -> IndexSet<String> {
         let warnings = self.runs.iter().flat_map(|run| &run.summary.warnings);

@@ -21,6 +21,7 @@ impl Experiment<'_> {
             .map(|entry| ModelColumn::new(&entry.name, entry.is_baseline, &self.config.levels));
         let mut table =
             ForecastTable::new(&self.data.name, panel.columns[0].name(), columns.collect());
+        table.reserve(entries.iter().map(Entry::forecast_count).max().unwrap_or(0));
         let origins: Vec<_> = folds
             .iter()
             .map(|fold| fold.origins(&self.config.split))

@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result};
 
-use super::plan::can_judge;
 use super::{Experiment, Folder, Models};
 use crate::data::{Fold, Panel};
 use crate::models::{Model, ModelSpec, Task, ensure_feasible, fit_all, refit_all};
@@ -26,13 +25,6 @@ impl Experiment<'_> {
     pub(crate) fn train_final(&self, saved: Option<&Folder>) -> Result<Models> {
         let judged = saved.and_then(|out| self.fresh_models(out).ok());
         self.train_final_after(judged.unwrap_or_default())
-    }
-
-    /// Whether the rows are enough for the config's test.
-    pub(crate) fn can_judge(&self) -> bool {
-        let cutter = self.config.split.cutter(self.panel());
-        cutter.is_ok_and(|cutter| can_judge(self.panel(), cutter.length))
-            && self.test_fold(&self.config.models).is_ok()
     }
 
     /// As [`Self::train_final`], with the models that were `judged`.

@@ -109,6 +109,18 @@ impl ForecastTable {
         }
     }
 
+    /// Makes room at once, so that a large table is never copied as it grows.
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.rows.reserve_exact(rows);
+        for model in &mut self.models {
+            model.values.reserve_exact(rows);
+            model
+                .intervals
+                .iter_mut()
+                .for_each(|interval| interval.bounds.reserve_exact(rows));
+        }
+    }
+
     /// Adds a row, with each model's forecast of it. A series' rows come together.
     pub(crate) fn push<'a>(
         &mut self,

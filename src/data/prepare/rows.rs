@@ -15,7 +15,7 @@ pub(crate) struct Rows {
 }
 
 /// What was done to the target, over all series.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Cleaning {
     /// Periods that had no value, and now have a place.
     pub absent: Tally,
@@ -24,7 +24,7 @@ pub(crate) struct Cleaning {
     pub spikes: Tally,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tally {
     pub count: usize,
     examples: Vec<String>,
