@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lstm;
-use super::pretrained::{PretrainedSpec, is_intermittent};
-use crate::data::{Panel, SERIES_EXAMINED};
+use super::pretrained::{PretrainedSpec, are_mostly_intermittent};
+use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin, Request, Shuffle};
 use crate::keys::{Document, Section};
 use crate::models::contract::{
     Fit, Footprint, Forecaster, Kind, Loader, Spec, Stored, Summary, Task,
 };
 use crate::nn::Tensors;
-use crate::statistics::{inverse, mean, thin};
+use crate::statistics::inverse;
 use crate::validation::{Volatility, blend_share};
 use crate::words::first_line;
 
@@ -106,14 +106,10 @@ impl AutoSpec {
 
 fn wants_lstm(training: &Panel) -> bool {
     let rows: usize = training.series.iter().map(|series| series.len()).sum();
-    let intermittent = mean(
-        thin(&training.series, SERIES_EXAMINED)
-            .map(|series| f64::from(is_intermittent(series.target()))),
-    );
     let has_rows = rows >= LEAST_ROWS && training.median_len() >= LEAST_SERIES_ROWS;
     let is_of_use = training.is_price()
         || training.default_features.len() > 1
-        || (has_rows && intermittent < 0.5);
+        || (has_rows && !are_mostly_intermittent(training));
     is_of_use && training.series.len() * (training.default_features.len() + 1) <= MOST_SCALES
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::cycles::Cycles;
+use super::intermittent::{is_intermittent, rate};
 use super::mixture::{Forecast, Frame, MEDIAN, OUTPUTS, PROBABILITIES};
 use super::network::sizes;
 use super::reading::{Past, Reading};
@@ -21,10 +22,6 @@ pub(super) const NAME: &str = "pretrained";
 
 /// Origins that go through the network together: one tile of its kernel.
 const ORIGINS_AT_ONCE: usize = 32;
-
-/// A series is intermittent if at least this share of its recent rows is zero, and none negative.
-const INTERMITTENT_SHARE: f64 = 0.3;
-const INTERMITTENT_ROWS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,6 +40,8 @@ pub(crate) struct Pretrained {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Choices {
     pub cycles: Cycles,
+    /// Whether a season was declared or found, and is not just tried.
+    pub is_seasonal: bool,
     /// `None` takes the median, but the mean of an intermittent series.
     pub point: Option<Point>,
     pub tuning: Option<Tuning>,
@@ -64,13 +63,6 @@ pub(super) fn past_at(panel: &Panel, origin: Origin, cycles: Cycles) -> Past<'_>
         position: panel.calendar.position(series.times()[origin.row]),
         cycles,
     }
-}
-
-pub(crate) fn is_intermittent(values: &[f64]) -> bool {
-    let recent = &values[values.len().saturating_sub(INTERMITTENT_ROWS)..];
-    let zeros = recent.iter().filter(|&&value| value == 0.0).count();
-    zeros as f64 >= INTERMITTENT_SHARE * recent.len() as f64
-        && recent.iter().all(|&value| value >= 0.0)
 }
 
 impl Pretrained {
@@ -96,10 +88,13 @@ impl Pretrained {
             .zip(frames)
             .zip(outputs.chunks_exact(network.sizes.outputs))
         {
-            let takes_mean = self.choices.point.map_or_else(
-                || is_intermittent(past.values),
-                |point| point == Point::Mean,
-            );
+            let is_intermittent = is_intermittent(past.values);
+            let takes_mean = self
+                .choices
+                .point
+                .map_or(is_intermittent, |point| point == Point::Mean);
+            let rate = (takes_mean && is_intermittent && !self.choices.is_seasonal)
+                .then(|| rate(past.values));
             let last = past.values[past.values.len() - 1];
             for (step, outputs) in outputs.chunks_exact(OUTPUTS).enumerate() {
                 let forecast = match &frames {
@@ -109,10 +104,10 @@ impl Pretrained {
                         mean: last,
                     },
                 };
-                forecasts.points.push(if takes_mean {
-                    forecast.mean
-                } else {
-                    forecast.quantiles[MEDIAN]
+                forecasts.points.push(match rate {
+                    Some(rate) => forecast.mean.max(0.0).midpoint(rate),
+                    None if takes_mean => forecast.mean,
+                    None => forecast.quantiles[MEDIAN],
                 });
                 forecasts.quantiles.extend(forecast.quantiles);
             }

@@ -4,6 +4,7 @@
 mod cycles;
 mod experts;
 mod fitted;
+mod intermittent;
 mod learning;
 mod mixture;
 mod network;
@@ -21,7 +22,7 @@ use std::sync::Arc;
 
 use crate::models::contract::Kind;
 
-pub(super) use fitted::is_intermittent;
+pub(super) use intermittent::are_mostly_intermittent;
 pub(crate) use pretraining::pretrain;
 pub(super) use spec::PretrainedSpec;
 

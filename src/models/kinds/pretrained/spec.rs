@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::cycles::Cycles;
 use super::fitted::{Choices, Point, Pretrained, Tuning};
+use super::intermittent::are_mostly_intermittent;
 use super::network::{shipped, sizes};
 use super::tuning::{LEAST_STEPS, Tuner, steps_for};
 use crate::data::Panel;
@@ -69,6 +70,7 @@ impl PretrainedSpec {
         let shipped = shipped()?;
         let mut choices = Choices {
             cycles,
+            is_seasonal: task.seasons.all().next().is_some(),
             point: self.point,
             tuning: None,
         };
@@ -76,10 +78,9 @@ impl PretrainedSpec {
         if self.finetune != Some(false) {
             let holdout = Holdout::new(training, task.horizon, HELD_OUT_SHARE, first);
             let steps = steps_for(holdout.early.len());
-            // What there is to learn from a price's own past is noise.
-            let is_wanted = self
-                .finetune
-                .unwrap_or(steps >= LEAST_STEPS && !training.is_price());
+            // What there is to learn from a price's own past, or from rare demands, is noise.
+            let is_noise = training.is_price() || are_mostly_intermittent(training);
+            let is_wanted = self.finetune.unwrap_or(steps >= LEAST_STEPS && !is_noise);
             if is_wanted && !holdout.late.is_empty() {
                 let tuner = Tuner {
                     rows: training,
