@@ -67,11 +67,7 @@ impl<'a> Prior<'a> {
                 phases.add(phase, f64::from(score.abs()) / size, phase_weight(horizon));
             }
         }
-        let factors = if calibration.has_own_quantiles {
-            vec![1.0; calibration.season]
-        } else {
-            phases.factors()
-        };
+        let factors = phases.factors();
         let level = |step: usize| -> Vec<f32> {
             scores_at(calibration, step)
                 .map(|Scored { phase, score }| score / factors[phase] as f32)

@@ -179,12 +179,7 @@ impl Tracker<'_> {
         } else {
             f64::NEG_INFINITY
         };
-        // A kind's own quantiles know the phase already.
-        let factors = if self.own_scores.is_empty() {
-            self.phases.factors()
-        } else {
-            vec![1.0]
-        };
+        let factors = self.phases.factors();
         for step in 0..self.horizon() {
             let index = self.result.len();
             let point = self.made.points[index].max(floor);
