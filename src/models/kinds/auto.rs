@@ -14,6 +14,7 @@ use super::pretrained::{PretrainedSpec, are_mostly_intermittent};
 use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin, Request, Shuffle};
 use crate::keys::{Document, Section};
+use crate::limits;
 use crate::models::contract::{
     Fit, Footprint, Forecaster, Kind, Loader, Spec, Stored, Summary, Task,
 };
@@ -32,6 +33,12 @@ pub(crate) const KIND: Kind = Kind {
 // Trained from scratch, an LSTM adds nothing on fewer rows in all, or on shorter series.
 const LEAST_ROWS: usize = 1_000;
 const LEAST_SERIES_ROWS: usize = 200;
+
+/// The window of a longer season takes minutes to train on, and is too long for a ridge start.
+const LONGEST_SEASON: usize = limits::LINEAR_INPUTS / 2;
+
+/// Earlier rows of a series than these would cost the LSTM minutes.
+const MOST_SERIES_ROWS: usize = 50_000;
 
 /// The LSTM keeps a scale for each input of each series, and a model file has room for this many.
 const MOST_SCALES: usize = 300_000;
@@ -102,14 +109,36 @@ impl AutoSpec {
             &*self.blended
         }
     }
+
+    fn fit_lstm(&self, training: &Panel, task: &Task) -> Result<Fit> {
+        let mut fit = self.lstm(training).fit(&latest(training), task)?;
+        for origin in &mut fit.out_of_sample.origins {
+            origin.row += training.series[origin.series]
+                .len()
+                .saturating_sub(MOST_SERIES_ROWS);
+        }
+        Ok(fit)
+    }
 }
 
-fn wants_lstm(training: &Panel) -> bool {
+/// The rows that the LSTM trains on.
+fn latest(panel: &Panel) -> Panel {
+    panel.slice(|series| {
+        let rows = panel.series[series].len();
+        rows.saturating_sub(MOST_SERIES_ROWS)..rows
+    })
+}
+
+fn wants_lstm(training: &Panel, task: &Task) -> bool {
     let rows: usize = training.series.iter().map(|series| series.len()).sum();
     let has_rows = rows >= LEAST_ROWS && training.median_len() >= LEAST_SERIES_ROWS;
+    let has_long_season = task
+        .seasons
+        .main
+        .is_some_and(|season| season > LONGEST_SEASON);
     let is_of_use = training.is_price()
         || training.default_features.len() > 1
-        || (has_rows && !are_mostly_intermittent(training));
+        || (has_rows && !has_long_season && !are_mostly_intermittent(training));
     is_of_use && training.series.len() * (training.default_features.len() + 1) <= MOST_SCALES
 }
 
@@ -140,7 +169,7 @@ impl Spec for AutoSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
         let (tried, lstm) = rayon::join(
             || self.pretrained.try_out(training, task),
-            || wants_lstm(training).then(|| self.lstm(training).fit(training, task)),
+            || wants_lstm(training, task).then(|| self.fit_lstm(training, task)),
         );
         let tried = tried?;
         let mut auto = Auto {
@@ -197,7 +226,7 @@ impl Spec for AutoSpec {
         let lstm = judged
             .lstm
             .as_ref()
-            .map(|lstm| self.lstm(rows).refit(&**lstm, rows, task));
+            .map(|lstm| self.lstm(rows).refit(&**lstm, &latest(rows), task));
         let mut auto = Auto {
             pretrained,
             lstm: None,
@@ -211,7 +240,8 @@ impl Spec for AutoSpec {
     }
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
-        let lstm = wants_lstm(training).then(|| self.lstm(training).footprint(training, task).ok());
+        let lstm = wants_lstm(training, task)
+            .then(|| self.lstm(training).footprint(&latest(training), task).ok());
         Ok(self
             .pretrained
             .footprint(training, task)?
