@@ -82,3 +82,20 @@ impl Moments {
         }
     }
 }
+
+/// The exponentially weighted mean after each value. It starts as their plain mean.
+pub(crate) fn running_mean(values: &[f64], weight: f64) -> Vec<f64> {
+    let plain_rows = weight.recip();
+    let mut mean = 0.0;
+    let mut seen = 0.0;
+    let next = |value: &f64| {
+        seen += 1.0;
+        mean += if seen < plain_rows {
+            1.0 / seen
+        } else {
+            weight
+        } * (value - mean);
+        mean
+    };
+    values.iter().map(next).collect()
+}

@@ -87,7 +87,7 @@ impl Experiment {
         let done = self.run(&mut warnings, |inner| {
             inner.backtest(&jobs, &TestOptions::default())
         })?;
-        ensure_none(&done.failures)?;
+        Failure::ensure_none(&done.failures)?;
         let evaluation = done.evaluation.context("no model was scored")?;
         Ok(Backtest {
             scores: scores(evaluation.scores),
@@ -102,7 +102,7 @@ impl Experiment {
     ) -> Result<Trained<'static>> {
         let mut warnings = Vec::new();
         let models = self.run(&mut warnings, make)?;
-        ensure_none(&models.failures)?;
+        Failure::ensure_none(&models.failures)?;
         Ok(Trained {
             experiment: self.clone(),
             models,
@@ -187,13 +187,7 @@ impl Trained<'_> {
         let result = self
             .experiment
             .run(&mut self.warnings, |inner| work(inner, &mut models));
-        ensure_none(&models.failures)?;
+        Failure::ensure_none(&models.failures)?;
         result
     }
-}
-
-fn ensure_none(failures: &[Failure]) -> Result<()> {
-    failures
-        .first()
-        .map_or(Ok(()), |failure| Err(failure.to_error()))
 }

@@ -6,7 +6,7 @@ use super::console::Console;
 use super::experiment::{Opened, SAVED_CONFIG};
 use super::outlook::{self, Printed};
 use crate::experiment::plan::{HEADING, MODEL};
-use crate::experiment::{Experiment, FINAL_FOLDER, Folder, Models};
+use crate::experiment::{Experiment, FINAL_FOLDER, Failure, Folder, Models};
 use crate::observer::Observer;
 use crate::report::{Evaluation, File, record_text, wrap};
 
@@ -27,7 +27,8 @@ pub(super) fn run(
     let mut judged = Models::default();
     let mut test = None;
     if experiment.can_judge() {
-        judged = without_failures(experiment.train()?)?;
+        judged = experiment.train()?;
+        Failure::ensure_none(&judged.failures)?;
         // The test rows may all lie in a gap.
         match experiment.judge(&mut judged) {
             Ok(evaluation) => test = Some(evaluation),
@@ -35,7 +36,8 @@ pub(super) fn run(
         }
     }
     let mut files = judged.files()?;
-    let mut models = without_failures(experiment.train_final_after(judged)?)?;
+    let mut models = experiment.train_final_after(judged)?;
+    Failure::ensure_none(&models.failures)?;
     let outlook = &experiment.forecast(&mut models)?;
 
     let text = || {
@@ -79,13 +81,6 @@ pub(super) fn run(
     );
     files.push(File::new(SAVED_CONFIG, config_text(&experiment)));
     console.save(&out, &files, &Vec::from_iter(Evaluation::file_names()))
-}
-
-fn without_failures(models: Models) -> Result<Models> {
-    match models.failures.first() {
-        Some(failure) => Err(failure.to_error()),
-        None => Ok(models),
-    }
 }
 
 fn ensure_config_is_ours(out: &Folder) -> Result<()> {

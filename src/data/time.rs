@@ -5,7 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{
-    DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset as _, TimeDelta, TimeZone,
+    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset as _, TimeDelta,
+    TimeZone,
 };
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) const SECOND: i64 = 1_000_000;
 pub(crate) const HOUR: i64 = 3_600 * SECOND;
 pub(crate) const DAY: i64 = 24 * HOUR;
+
+/// 1 January 1970 was a Thursday, and weeks start on Monday.
+pub(super) const FIRST_MONDAY: i64 = 4 * DAY;
 
 /// Times compare by their ticks, whatever their form.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -169,6 +173,11 @@ impl Time {
         DateTime::from_timestamp_micros(self.local_ticks())
             .unwrap_or_default()
             .naive_utc()
+    }
+
+    /// Its local month, counted from January of year 0.
+    pub(super) fn month_number(self) -> i64 {
+        12 * i64::from(self.local().year()) + i64::from(self.local().month0())
     }
 
     pub(crate) fn shifted(self, ticks: i64) -> Self {

@@ -20,6 +20,13 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
+    /// Fails with the first, if there is one.
+    pub(crate) fn ensure_none(failures: &[Self]) -> Result<()> {
+        failures
+            .first()
+            .map_or(Ok(()), |failure| Err(failure.to_error()))
+    }
+
     pub(crate) fn to_error(&self) -> Error {
         anyhow!("model `{}`: {:#}", self.model, self.error)
     }

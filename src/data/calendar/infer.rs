@@ -4,7 +4,7 @@ use chrono::Datelike;
 use chrono_tz::Tz;
 
 use super::opening::Opening;
-use super::pattern::{MonthDay, Pattern, month_of};
+use super::pattern::{MonthDay, Pattern};
 use super::{Calendar, Spacing};
 use crate::data::{DAY, SECOND, Time};
 use crate::statistics::quantile;
@@ -68,7 +68,7 @@ fn usual_day(times: &[Time]) -> MonthDay {
     let misses = |rule: &MonthDay| {
         times
             .iter()
-            .filter(|&&time| rule.date(month_of(time)) != Some(time.local().date()))
+            .filter(|&&time| rule.date(time.month_number()) != Some(time.local().date()))
             .count()
     };
     rules

@@ -1,12 +1,10 @@
 //! The days of the week, and the times of day, at which there are rows.
 
+use crate::data::time::FIRST_MONDAY;
 use crate::data::{DAY, Time};
 use crate::words::list;
 
 const WEEK: i64 = 7 * DAY;
-
-/// 1 January 1970 was a Thursday, and weeks start on Monday.
-const FIRST_MONDAY: i64 = 4 * DAY;
 
 /// With fewer days than this, a holiday cannot be told from a closed weekday.
 const LEAST_DAYS: i64 = 21;

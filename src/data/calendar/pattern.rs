@@ -71,10 +71,6 @@ impl MonthDay {
     }
 }
 
-pub(super) fn month_of(time: Time) -> i64 {
-    12 * i64::from(time.local().year()) + i64::from(time.local().month0())
-}
-
 impl Calendar {
     /// Whether it has closed days or hours.
     pub(crate) fn closes(&self) -> bool {
@@ -93,9 +89,9 @@ impl Calendar {
                 (time.local_ticks() - centre + gap / 2).div_euclid(*gap)
             }
             Pattern::Open(opening) => opening.position(time).unwrap_or_else(|before| before),
-            Pattern::Months { every, .. } => month_of(time).div_euclid((*every).into()),
+            Pattern::Months { every, .. } => time.month_number().div_euclid((*every).into()),
             Pattern::HalfMonths { second_from, .. } => {
-                2 * month_of(time) + i64::from(time.local().day() >= *second_from)
+                2 * time.month_number() + i64::from(time.local().day() >= *second_from)
             }
         }
     }
@@ -123,7 +119,7 @@ impl Calendar {
             Pattern::Even { gap, .. } => time.shifted(gap.saturating_mul(periods)),
             Pattern::Open(opening) => opening.time_at(self.position(time) + periods, time),
             Pattern::Months { every, day } => {
-                on(day.date(month_of(time) + periods * i64::from(*every)))
+                on(day.date(time.month_number() + periods * i64::from(*every)))
             }
             Pattern::HalfMonths { days, .. } => {
                 let position = self.position(time) + periods;

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
-use chrono::{Datelike, NaiveDate};
+use chrono::NaiveDate;
 
 use super::Table;
 use super::columns::Stretch;
-use crate::data::{DAY, Role, Spacing, Time};
+use crate::data::time::FIRST_MONDAY;
+use crate::data::{Role, Spacing, Time};
 use crate::limits;
 use crate::statistics::{mean, quantile};
 use crate::words::count;
@@ -17,9 +18,6 @@ pub(super) const COUNT: &str = "count";
 
 pub(crate) const GATHER_HELP: &str = "if its rows are orders or events, gather them into periods, as with \
     --every 1d --aggregate sum (`data.every` and `data.aggregate`)";
-
-/// 1 January 1970 was a Thursday, and weeks start on Monday.
-const FIRST_MONDAY: i64 = 4 * DAY;
 
 /// The first or last period is only partly there if fewer of the others than this leave as much
 /// of their own start or end without rows.
@@ -144,9 +142,7 @@ impl Gathering {
     /// Periods go by the local clock.
     fn period(self, time: Time) -> i64 {
         match self.every {
-            Some(Spacing::Months(months)) => (12 * i64::from(time.local().year())
-                + i64::from(time.local().month0()))
-            .div_euclid(months.into()),
+            Some(Spacing::Months(months)) => time.month_number().div_euclid(months.into()),
             Some(every) => (time.local_ticks() - FIRST_MONDAY).div_euclid(every.ticks()),
             None => time.ticks(),
         }

@@ -10,7 +10,7 @@ use crate::data::{Panel, Series};
 use crate::forecast::{Forecasts, Origin, Request};
 use crate::models::contract::{Fit, Forecaster, Kind, Spec, Stored, Summary, Task};
 use crate::nn::Tensors;
-use crate::statistics::quantile;
+use crate::statistics::{quantile, running_mean};
 
 pub(crate) const KIND: Kind = Kind {
     name: "smoothed-mean",
@@ -37,23 +37,13 @@ struct SmoothedMean {
     weights: IndexMap<String, f64>,
 }
 
-/// The level after each of `values`. It starts as their plain mean, so the first does not linger.
-fn levels(values: &[f64], weight: f64) -> impl Iterator<Item = f64> {
-    values
-        .iter()
-        .zip(1..)
-        .scan(0.0, move |level, (value, seen)| {
-            *level += weight.max(f64::from(seen).recip()) * (value - *level);
-            Some(*level)
-        })
-}
-
 /// The weight with the least squared error at the horizon's first and last step.
 fn best_weight(series: &Series, horizon: usize) -> f64 {
     let recent = series.slice(series.len().saturating_sub(CHOOSING_ROWS)..series.len());
     let error = |weight: f64| -> f64 {
         let at = |step: usize| {
-            levels(recent.target(), weight)
+            running_mean(recent.target(), weight)
+                .into_iter()
                 .zip(recent.sound().iter().skip(step))
                 .map(|(level, outcome)| (level - outcome).powi(2))
         };
@@ -86,7 +76,7 @@ impl Forecaster for SmoothedMean {
         let mut points = Vec::new();
         for own in Origin::by_series(request.origins) {
             let series = &request.panel.series[own[0].series];
-            let levels: Vec<f64> = levels(series.target(), self.weights[&*series.name]).collect();
+            let levels = running_mean(series.target(), self.weights[&*series.name]);
             points.extend(
                 own.iter()
                     .flat_map(|origin| std::iter::repeat_n(levels[origin.row], request.horizon)),

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::cycles::Cycles;
 use super::shapes::Shapes;
-use super::smoothing::{level, minus, pairwise, plus, recent_median, trailing_mean};
-use crate::statistics::changes;
+use super::smoothing::{minus, pairwise, plus, recent_median, trailing_mean};
+use crate::statistics::{changes, running_mean};
 
 pub(super) const EXPERTS: usize = 29;
 
@@ -73,7 +73,7 @@ impl Experts {
         let mut all = Vec::with_capacity(EXPERTS);
 
         let medians = (skipped..history.len()).map(|row| recent_median(&all_adjusted, row, 1));
-        let levels = [1.0, 0.2, 0.05, 0.0].map(|weight| level(adjusted, weight));
+        let levels = [1.0, 0.2, 0.05, 0.0].map(|weight| running_mean(adjusted, weight));
         let levels = levels
             .into_iter()
             .chain([medians.collect(), trailing_mean(adjusted, season.max(3))]);
@@ -83,7 +83,7 @@ impl Experts {
         }));
 
         let added = |shape: &[f64], weight: f64| Expert::Added {
-            level: level(&minus(values, &shape[skipped..]), weight),
+            level: running_mean(&minus(values, &shape[skipped..]), weight),
             shape: shape[skipped..].to_vec(),
         };
         let [flat, ..] = &shapes.others;
@@ -96,7 +96,7 @@ impl Experts {
 
         let moves: Vec<f64> = changes(adjusted, 1).collect();
         let trended = |weight: f64, is_damped| Expert::Trended {
-            slope: [vec![0.0], level(&moves, weight)].concat(),
+            slope: [vec![0.0], running_mean(&moves, weight)].concat(),
             is_damped,
         };
         all.extend([0.0, 0.1, 0.35].map(|weight| trended(weight / (season as f64).sqrt(), false)));
@@ -137,7 +137,7 @@ impl Experts {
         Self {
             skipped,
             usual: usual.to_vec(),
-            base_level: level(adjusted, BASE_WEIGHT),
+            base_level: running_mean(adjusted, BASE_WEIGHT),
             all,
         }
     }
@@ -209,9 +209,9 @@ impl Experts {
 
 /// The level is a ratio of two running means, so that a row with a tiny index cannot throw it.
 fn multiplied(values: &[f64], index: &[f64], weight: f64) -> Expert {
-    let indices = level(&index[..values.len()], weight);
+    let indices = running_mean(&index[..values.len()], weight);
     Expert::Multiplied {
-        level: pairwise(&level(values, weight), &indices, |value, index| {
+        level: pairwise(&running_mean(values, weight), &indices, |value, index| {
             value / index
         }),
         index: index.to_vec(),

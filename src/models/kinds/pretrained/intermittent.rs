@@ -1,8 +1,7 @@
 //! Series that are often zero.
 
-use super::smoothing::level;
 use crate::data::{Panel, SERIES_EXAMINED};
-use crate::statistics::{mean, thin};
+use crate::statistics::{mean, running_mean, thin};
 
 /// A series is intermittent if at least this share of its recent rows is zero, and none negative.
 const INTERMITTENT_SHARE: f64 = 0.3;
@@ -40,9 +39,9 @@ pub(super) fn rate(values: &[f64]) -> f64 {
             .map(|(level, next)| (level - next).powi(2))
             .sum()
     };
-    let plain = level(values, 0.0);
+    let plain = running_mean(values, 0.0);
     let to_beat = error(&plain) * (-EVIDENCE / values.len() as f64).exp();
-    let tried = WEIGHTS.map(|weight| level(values, weight));
+    let tried = WEIGHTS.map(|weight| running_mean(values, weight));
     let best = tried
         .iter()
         .filter(|levels| error(levels) < to_beat)

@@ -3,23 +3,6 @@
 /// Draws a phase's mean toward zero, as far as this much weight on a zero would.
 const SHRINKAGE: f64 = 0.05;
 
-/// The exponentially weighted mean after each value. It starts as their plain mean.
-pub(super) fn level(values: &[f64], weight: f64) -> Vec<f64> {
-    let plain_rows = weight.recip();
-    let mut mean = 0.0;
-    let mut seen = 0.0;
-    let next = |value: &f64| {
-        seen += 1.0;
-        mean += if seen < plain_rows {
-            1.0 / seen
-        } else {
-            weight
-        } * (value - mean);
-        mean
-    };
-    values.iter().map(next).collect()
-}
-
 fn running_sums(values: &[f64]) -> Vec<f64> {
     let mut sum = 0.0;
     let sums = values.iter().map(|value| {

@@ -126,8 +126,8 @@ impl Spec for PretrainedSpec {
         })
     }
 
-    /// The network reads the latest rows as it forecasts. Tuning on them too, with none left to
-    /// check it, made its intervals worse and its points no better.
+    /// The network reads the latest rows as it forecasts. Tuning on them too would leave no rows
+    /// to check it on.
     fn refit(&self, judged: &dyn Forecaster, _: &Panel, _: &Task) -> Result<Arc<dyn Forecaster>> {
         Ok(Arc::new(judged.as_kind::<Pretrained>()?.clone()))
     }
