@@ -46,10 +46,25 @@ pub(crate) fn mean_absolute_change(values: &[f64], lag: usize) -> f64 {
     )
 }
 
-/// At most `most` items, evenly spread, in order, ending with the last.
+/// At most `most` of the indices below `len`, evenly spread, in order, ending with the last.
+pub(crate) fn spread(len: usize, most: usize) -> impl Iterator<Item = usize> + Clone {
+    let kept = len.min(most);
+    (1..=kept).map(move |index| index * len / kept - 1)
+}
+
+/// The items at the [`spread`] of their indices.
 pub(crate) fn thin<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Clone {
-    let kept = items.len().min(most);
-    (1..=kept).map(move |index| &items[index * items.len() / kept - 1])
+    spread(items.len(), most).map(|index| &items[index])
+}
+
+/// Pearson's, of lists of one length.
+pub(crate) fn correlation(first: &[f64], second: &[f64]) -> f64 {
+    let [a, b] = [first, second].map(Moments::of);
+    let products = first
+        .iter()
+        .zip(second)
+        .map(|(first, second)| (first - a.mean) * (second - b.mean));
+    mean(products) / (a.deviation * b.deviation)
 }
 
 /// Zero for no values.

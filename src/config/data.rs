@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use chrono_tz::Tz;
 
+use crate::data::HolidaySource;
 use crate::data::{Aggregate, Covariate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source};
 use crate::keys::{Section, items, whole};
 use crate::limits;
+use crate::words::plain;
 
 /// A day, a week and a year.
 const MOST_SEASONS: usize = 3;
@@ -38,17 +40,17 @@ pub(super) fn read(
     let path = data.path("path")?;
     let targets = data.names("target")?;
     let seasons = seasons(data)?;
-    let has_no_ids = data
-        .value("series")
-        .is_some_and(|value| items(value).is_empty());
+
+    let known = data.list("known")?;
     let read = ReadOptions {
-        series: if has_no_ids {
-            Some(Vec::new())
-        } else {
-            data.names("series")?
-        },
+        known: known.unwrap_or_default(),
         ..read_options(data)?
     };
+    let holidays = data.list("holidays")?.unwrap_or_default();
+    let holidays = holidays
+        .iter()
+        .map(|text| HolidaySource::new(text, data.resolve("holidays", text)))
+        .collect();
     let every = data.get(
         "every",
         "a period such as \"15m\", \"1h\", \"1d\", \"1w\", \"1mo\", \"1q\" or \"1y\"",
@@ -64,10 +66,11 @@ pub(super) fn read(
         gathering: Gathering::new(every, aggregate),
         missing,
         seasons,
-        read,
         covariates: names
-            .map(|name| covariate(name, &covariates.child(name)?))
+            .map(|name| covariate(name, &covariates.child(name)?, &read.known))
             .collect::<Result<_>>()?,
+        read,
+        holidays,
     })
 }
 
@@ -85,7 +88,7 @@ fn seasons(data: &Section) -> Result<Vec<usize>> {
     Ok(seasons.into_iter().flatten().collect())
 }
 
-fn covariate(name: &str, table: &Section) -> Result<Covariate> {
+fn covariate(name: &str, table: &Section, known: &[String]) -> Result<Covariate> {
     let path = table.path("path")?;
     let column = table.text("column")?;
     let delay = table.duration("delay")?.unwrap_or(0);
@@ -99,6 +102,7 @@ fn covariate(name: &str, table: &Section) -> Result<Covariate> {
         read,
         delay,
         max_age,
+        is_known: known.iter().any(|known| plain(known) == plain(name)),
     })
 }
 
@@ -116,6 +120,7 @@ fn read_options(table: &Section) -> Result<ReadOptions> {
         skip_rows: table
             .count("skip_rows", 0..=MOST_SKIPPED_ROWS)?
             .unwrap_or(0),
-        series: None,
+        series: table.list("series")?,
+        ..ReadOptions::default()
     })
 }

@@ -5,7 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use chrono::{Datelike, Months};
 
+use super::calendar::Calendar;
+use super::known::{Schedule, times_until};
+use super::roles::Role;
 use super::{DAY, ReadOptions, Source, Spacing, Table, Time};
+use anyhow::Context;
+use std::collections::HashMap;
 
 // The longest that a market closes, within the day's hours and over holidays.
 const LONGEST_BREAK: i64 = 5 * DAY;
@@ -23,6 +28,8 @@ pub(crate) struct Covariate {
     /// In ticks.
     pub delay: i64,
     pub max_age: Option<i64>,
+    /// Whether `data.known` names it.
+    pub is_known: bool,
 }
 
 /// The value that a series' last row got.
@@ -33,7 +40,14 @@ pub(crate) struct End {
     pub is_overdue: bool,
 }
 
-/// A covariate's values in order of time.
+/// A covariate's file.
+pub(super) struct CovariateFile<'a> {
+    pub role: Role,
+    /// A file without ids has one, under the empty name, which serves every series.
+    by_series: HashMap<String, Observations<'a>>,
+}
+
+/// One series' values of a covariate, in order of time.
 pub(super) struct Observations<'a> {
     spec: &'a Covariate,
     times: Vec<Time>,
@@ -52,20 +66,21 @@ impl Covariate {
         &self,
         notes: &mut Vec<String>,
         warnings: &mut Vec<String>,
-    ) -> Result<Observations<'_>> {
+    ) -> Result<CovariateFile<'_>> {
+        let column = self.column.as_ref().unwrap_or(&self.name);
+        let options = ReadOptions {
+            known: Vec::from_iter(self.is_known.then(|| column.clone())),
+            ..self.read.clone()
+        };
         let table = Table::read(
             &Source::File(self.path.clone()),
-            &self.read,
+            &options,
             self.column.as_slice(),
             None,
         )?;
-        ensure!(
-            table.series.len() <= 1,
-            "{} holds several series, but a covariate is one",
-            table.name
-        );
         notes.extend(table.notes.iter().cloned());
-        let numbers = table.target(self.column.as_deref(), notes)?;
+        let is_named = self.column.is_some() || (self.is_known && table.has(column));
+        let numbers = table.target(is_named.then_some(column), notes)?;
         warnings.extend(
             table
                 .warnings
@@ -73,32 +88,94 @@ impl Covariate {
                 .cloned()
                 .chain(table.warnings_on(numbers)),
         );
-        let known = table.known_values(numbers);
-        let points = table
-            .times
-            .iter()
-            .zip(known.iter())
-            .filter(|(_, value)| value.is_finite());
-        let (times, values): (Vec<Time>, Vec<f64>) = points.unzip();
+        let values = table.known_values(numbers);
+        let mut by_series = HashMap::new();
+        for stretch in &table.series {
+            let Schedule { times, values } =
+                Schedule::of(&table.times, &values, stretch.rows.clone());
+            if !times.is_empty() {
+                // A sparse column, such as a monthly figure in a daily file, has a spacing of its own.
+                let spacing = Spacing::of([&times[..]]);
+                by_series.insert(
+                    stretch.name.clone(),
+                    Observations {
+                        spec: self,
+                        spacing,
+                        times,
+                        values,
+                    },
+                );
+            }
+        }
         ensure!(
-            !times.is_empty(),
+            !by_series.is_empty(),
             "{}: column `{}` has only zeros",
             table.name,
             numbers.column.label
         );
-        // A sparse column, such as a monthly figure in a daily file, has a spacing of its own.
-        Ok(Observations {
-            spec: self,
-            spacing: Spacing::of([&times[..]]),
-            times,
-            values,
-        })
+        let role = match numbers.column.role {
+            Role::Category => Role::Category,
+            _ if self.is_known => Role::Known,
+            _ => Role::Other,
+        };
+        Ok(CovariateFile { role, by_series })
+    }
+}
+
+impl CovariateFile<'_> {
+    /// A series of several ids, such as `north/tea`, may be served by some of them.
+    pub(super) fn of(&self, series: &str) -> Result<&Observations<'_>> {
+        let starts = series.match_indices('/').map(|(end, _)| &series[..end]);
+        let mut names = [series]
+            .into_iter()
+            .chain(starts.rev())
+            .chain(series.split('/'))
+            .chain([""]);
+        let lone = self
+            .by_series
+            .values()
+            .next()
+            .filter(|_| series.is_empty() && self.by_series.len() == 1);
+        names
+            .find_map(|name| self.by_series.get(name))
+            .or(lone)
+            .with_context(|| match series {
+                "" => "its file holds several series, but the target is one".to_owned(),
+                _ => format!("its file has no series `{series}`"),
+            })
     }
 }
 
 impl Observations<'_> {
+    /// As [`Self::join`] and, for a known covariate, on into the future as far as it reaches.
+    pub(super) fn laid_on(&self, times: &[Time], calendar: &Calendar) -> Result<Joined> {
+        let (true, Some(&last), Some(&end)) = (self.spec.is_known, times.last(), self.times.last())
+        else {
+            return self.join(times, calendar.spacing);
+        };
+        let is_coarser = self.spacing.ticks() > calendar.spacing.ticks();
+        let is_covered = |time: Time| match is_coarser {
+            true => time.ticks_beside(end) < self.period_end(end).ticks_beside(time),
+            false => calendar.periods_between(time, end.like(time)) >= 0,
+        };
+        self.join(
+            &[times, &times_until(last, calendar, is_covered)].concat(),
+            calendar.spacing,
+        )
+    }
+
+    /// A month that is dated by its last day starts on its first.
+    fn period_start(&self, time: Time) -> Time {
+        let first = time
+            .local()
+            .date()
+            .with_day(1)
+            .filter(|_| matches!(self.spacing, Spacing::Months(_)));
+        first.map_or(time, Time::date)
+    }
+
     /// For each of `times`, which are `spacing` apart, the latest value known then.
-    pub(super) fn join(&self, times: &[Time], spacing: Spacing) -> Result<Joined> {
+    fn join(&self, times: &[Time], spacing: Spacing) -> Result<Joined> {
         let first = self.first_date();
         let is_numbered = first.is_step();
         ensure!(
@@ -113,10 +190,10 @@ impl Observations<'_> {
         // One file may date a month by its first day, and the other by its last.
         let share_months = matches!(spacing, Spacing::Months(_)) && self.spacing == spacing;
         let known_at = |time: Time| {
-            let time = if is_coarser {
-                self.period_end(time)
-            } else {
-                time
+            let time = match (is_coarser, self.spec.is_known) {
+                (true, true) => self.period_start(time),
+                (true, false) => self.period_end(time),
+                (false, _) => time,
             };
             readings(time, times[0])
                 .into_iter()
@@ -173,7 +250,7 @@ impl Observations<'_> {
             .unwrap_or(closed.max(OLDEST_PERIODS * self.spacing.ticks()))
     }
 
-    pub(super) fn first_date(&self) -> Time {
+    fn first_date(&self) -> Time {
         self.times[0]
     }
 
@@ -217,6 +294,7 @@ mod tests {
             read: ReadOptions::default(),
             delay,
             max_age: None,
+            is_known: false,
         };
         let own = times(points);
         let rows = times(rows);

@@ -6,6 +6,7 @@ use chrono::Datelike;
 use super::read::VALUE;
 use super::{Column, Covariate, DAY, Role, Table, Time};
 use crate::words::plain;
+use anyhow::bail;
 
 /// A feature that says where in a cycle of the calendar a row falls, from 0 to 1.
 #[derive(Clone, Copy)]
@@ -36,6 +37,8 @@ pub(super) struct Selection {
     pub others: Vec<Column>,
     pub defaults: usize,
     pub calendar: Vec<CalendarFeature>,
+    /// The file's columns whose future is known.
+    pub known: Vec<Column>,
 }
 
 impl Selection {
@@ -56,7 +59,23 @@ impl Selection {
             targets,
             others,
             calendar: Vec::new(),
+            known: table
+                .columns
+                .iter()
+                .map(|numbers| numbers.column.clone())
+                .filter(|column| column.role.is_known())
+                .collect(),
         };
+        if let Some(target) = selection
+            .targets
+            .iter()
+            .find(|target| target.role.is_known())
+        {
+            bail!(
+                "`{}` is the target, so it cannot be known in advance\nhelp: leave it out of `data.known` (--known), or name another target",
+                target.label
+            );
+        }
         for Covariate { name, .. } in covariates {
             ensure!(
                 !table.has(name),
@@ -84,7 +103,10 @@ impl Selection {
                 Some(feature) => selection.calendar.push(feature),
                 None => {
                     let column = &table.column(name)?.column;
-                    if *column != target && !selection.others.contains(column) {
+                    if *column != target
+                        && !column.role.is_known()
+                        && !selection.others.contains(column)
+                    {
                         selection.others.push(column.clone());
                     }
                 }

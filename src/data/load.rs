@@ -4,8 +4,12 @@ use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::calendar::Calendar;
 use super::covariate::End;
 use super::features::Selection;
+use super::holidays::HolidaySource;
+use super::holidays::Holidays;
+
 use super::observed::{File, observed_rows};
 use super::prepare::{Cleaning, Layout, Rows, Situation};
 use super::read::Part;
@@ -14,6 +18,9 @@ use super::{
     Column, Covariate, Gathering, Missing, Panel, ReadOptions, Role, Series, Source, Table,
 };
 use crate::words::count;
+use crate::words::{list, plain};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 /// Warnings on the files of a glob that are given; the rest are counted.
 const MOST_WARNINGS: usize = 8;
@@ -30,6 +37,7 @@ pub(crate) struct DataSpec {
     pub gathering: Option<Gathering>,
     pub missing: Option<Missing>,
     pub covariates: Vec<Covariate>,
+    pub holidays: Vec<HolidaySource>,
 }
 
 #[derive(Clone)]
@@ -45,6 +53,8 @@ pub(crate) struct Dataset {
     pub warnings: Vec<String>,
     /// By covariate.
     pub covariate_ends: IndexMap<String, End>,
+    /// By series: its value in each column that totals go by.
+    pub groups: HashMap<String, Vec<String>>,
 }
 
 impl Dataset {
@@ -64,6 +74,7 @@ impl DataSpec {
             gathering: None,
             missing: None,
             covariates: Vec::new(),
+            holidays: Vec::new(),
         }
     }
 
@@ -75,6 +86,20 @@ impl DataSpec {
     /// Loads the target, the prices beside it, the covariates and any further `features`.
     pub(crate) fn load(&self, features: &[String]) -> Result<Dataset> {
         self.assemble(&self.read_files()?, features)
+    }
+
+    /// The files that it names.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let covariates = self
+            .covariates
+            .iter()
+            .map(|covariate| covariate.path.as_path());
+        let others = covariates.chain(self.holidays.iter().filter_map(HolidaySource::path));
+        self.source
+            .paths()
+            .into_iter()
+            .chain(others.map(Path::to_owned))
+            .collect()
     }
 
     /// At least one.
@@ -110,6 +135,15 @@ impl DataSpec {
         let first = &files[0].table;
         let mut notes = first.notes.clone();
         let mut warnings = Vec::new();
+        for name in &self.read.known {
+            if !self
+                .covariates
+                .iter()
+                .any(|covariate| plain(&covariate.name) == plain(name))
+            {
+                first.column(name)?;
+            }
+        }
         let targets = self
             .targets_in(first, &mut notes)?
             .into_iter()
@@ -121,7 +155,7 @@ impl DataSpec {
             &self.covariates,
             &mut warnings,
         )?;
-        let rows = self.series_of(files, &selection, &mut warnings)?;
+        let rows = self.series_of(files, &selection, &mut notes, &mut warnings)?;
 
         let is_market = first.has_prices()
             && selection
@@ -136,7 +170,19 @@ impl DataSpec {
             zone: self.read.timezone,
             has_declared_season: !self.seasons.is_empty(),
         };
-        let layout = Layout::decide(&rows, &situation)?;
+        let mut layout = Layout::decide(&rows, &situation)?;
+        if !self.holidays.is_empty() {
+            let times = &rows[0].times;
+            ensure!(
+                !times[0].is_step(),
+                "holidays need dates, and the rows of {name} are only numbered"
+            );
+            let holidays = Holidays::load(&self.holidays, &self.read)?;
+            warnings.extend(holidays.warning(
+                times[0].local().date()..layout.calendar.days_of(times[times.len() - 1]).end,
+            ));
+            layout.observe(holidays, &rows);
+        }
         let mut cleaning = Cleaning::default();
         let mut rows: Vec<Rows> = rows
             .into_iter()
@@ -160,13 +206,24 @@ impl DataSpec {
             }
             columns.push(Column::new(feature.name, Role::Calendar));
         }
-        let panel = Panel {
+        lay_known(&mut rows, &mut columns, &selection, &layout.calendar);
+        let groups = rows
+            .iter_mut()
+            .filter(|own| !own.groups.is_empty())
+            .map(|own| (own.name.clone(), std::mem::take(&mut own.groups)))
+            .collect();
+        let past_covariates = covariates.filter(|&column| !columns[column].role.is_known());
+        let mut panel = Panel {
             series: self.cleaned(rows, &columns, &layout, is_market, &mut cleaning),
-            default_features: (0..=selection.defaults).chain(covariates).collect(),
+            default_features: (0..=selection.defaults).chain(past_covariates).collect(),
             columns: columns.into(),
             calendar: layout.calendar.clone(),
         };
-        warnings.extend(layout.warnings(&name, &cleaning));
+        if let Some(holidays) = layout.calendar.holidays.clone() {
+            panel = panel.with_holidays(holidays);
+        }
+        warnings.extend(layout.warnings(&name, &cleaning, panel.known().next().is_some()));
+        notes.extend(note_on_known(&panel));
         Ok(Dataset {
             name,
             panel,
@@ -175,6 +232,7 @@ impl DataSpec {
             notes,
             warnings,
             covariate_ends,
+            groups,
         })
     }
 
@@ -183,11 +241,12 @@ impl DataSpec {
         &self,
         files: &[File],
         selection: &Selection,
+        notes: &mut Vec<String>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Rows>> {
         let mut series = Vec::new();
         for file in files {
-            series.extend(observed_rows(file, selection, warnings)?);
+            series.extend(observed_rows(file, selection, notes, warnings)?);
         }
         if files.len() > 1 && warnings.len() > MOST_WARNINGS {
             let more = warnings.split_off(MOST_WARNINGS).len();
@@ -233,26 +292,24 @@ impl DataSpec {
         let mut ends = IndexMap::new();
         for covariate in &self.covariates {
             let about = || format!("covariate `{}`", covariate.name);
-            let observations = covariate.read(notes, warnings).with_context(about)?;
+            let file = covariate.read(notes, warnings).with_context(about)?;
             let mut latest = None;
             for own in rows.iter_mut() {
-                let joined = observations
-                    .join(&own.times, layout.calendar.spacing)
+                let joined = file
+                    .of(&own.name)
+                    .and_then(|observations| observations.laid_on(&own.times, &layout.calendar))
                     .with_context(about)?;
                 own.columns.push(joined.values);
                 latest = latest.max(joined.end);
             }
-            let latest = latest.with_context(|| {
-                format!(
-                    "{} starts on {}, after all of the target's rows",
-                    about(),
-                    observations.first_date()
-                )
-            })?;
-            ends.insert(covariate.name.clone(), latest);
+            let latest = latest
+                .with_context(|| format!("{} starts after all of the target's rows", about()))?;
+            if !covariate.is_known {
+                ends.insert(covariate.name.clone(), latest);
+            }
             columns.push(Column {
                 delay: Some(covariate.delay),
-                ..Column::new(&covariate.name, Role::Other)
+                ..Column::new(&covariate.name, file.role)
             });
         }
         Ok(ends)
@@ -278,4 +335,32 @@ impl DataSpec {
         each.into_iter().for_each(|done| cleaning.join(done));
         series
     }
+}
+
+/// Adds the file's known columns.
+fn lay_known(
+    rows: &mut [Rows],
+    columns: &mut Vec<Column>,
+    selection: &Selection,
+    calendar: &Calendar,
+) {
+    columns.extend(selection.known.iter().cloned());
+
+    rows.par_iter_mut().for_each(|own| {
+        let schedules = std::mem::take(&mut own.schedules);
+        own.columns.extend(
+            schedules
+                .iter()
+                .map(|schedule| schedule.laid_on(&own.times, calendar)),
+        );
+    });
+}
+
+fn note_on_known(panel: &Panel) -> Option<String> {
+    let columns = panel.planned().map(|column| &panel.columns[column]);
+    let names = list(
+        columns.map(|column| format!("`{}`", column.label)),
+        MOST_WARNINGS,
+    );
+    (!names.is_empty()).then(|| format!("every test takes the later values of {names} as known; if yours are themselves forecasts, expect larger errors"))
 }

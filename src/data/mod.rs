@@ -3,11 +3,14 @@
 mod calendar;
 mod covariate;
 mod features;
+mod holidays;
+mod known;
 mod load;
 mod observed;
 mod panel;
 mod prepare;
 mod read;
+mod restating;
 mod roles;
 mod seasons;
 mod split;
@@ -16,6 +19,7 @@ mod time;
 
 pub(crate) use calendar::{Calendar, Spacing};
 pub(crate) use covariate::Covariate;
+pub(crate) use holidays::{HolidaySource, Holidays};
 pub(crate) use load::{DataSpec, Dataset};
 
 pub(crate) use panel::{Column, Panel, Series};

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::features::Selection;
+use super::known::Schedule;
 use super::prepare::Rows;
 use super::table::Numbers;
 use super::{Column, Table};
@@ -19,6 +20,7 @@ pub(crate) struct File {
 pub(super) fn observed_rows(
     File { stem, table }: &File,
     selection: &Selection,
+    notes: &mut Vec<String>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Rows>> {
     let find = |columns: &[Column]| {
@@ -45,6 +47,20 @@ pub(super) fn observed_rows(
         .map(|numbers| table.known_values(numbers))
         .collect();
     let has_target = |row: usize| target_values.iter().any(|values| values[row].is_finite());
+    let known = find(&selection.known)?;
+    // Rows after a series' last target are its future, and no gap.
+    let mut is_future = vec![false; table.times.len()];
+    for stretch in &table.series {
+        stretch
+            .rows
+            .clone()
+            .rev()
+            .take_while(|&row| !has_target(row))
+            .for_each(|row| is_future[row] = true);
+    }
+    if known.is_empty() {
+        notes.extend(note_on_future(table, &is_future));
+    }
     let mut warn_of_blanks = |numbers: &Numbers, is_blank: &dyn Fn(usize) -> bool, remedy: &str| {
         let blanks: Vec<usize> = (0..table.times.len())
             .filter(|&row| is_blank(row))
@@ -64,9 +80,13 @@ pub(super) fn observed_rows(
         .zip(&target_values)
         .filter(|(numbers, _)| numbers.remarks.is_empty())
     {
-        warn_of_blanks(numbers, &|row| values[row].is_nan(), "");
+        warn_of_blanks(numbers, &|row| values[row].is_nan() && !is_future[row], "");
     }
-    for (numbers, values) in others.iter().zip(&other_values) {
+    let inputs = other_values
+        .iter()
+        .map(|values| &values[..])
+        .chain(known.iter().map(|numbers| &numbers.values[..]));
+    for (numbers, values) in others.iter().chain(&known).zip(inputs) {
         warn_of_blanks(
             numbers,
             &|row| values[row].is_nan() && has_target(row),
@@ -99,6 +119,13 @@ pub(super) fn observed_rows(
                 (targets.len() > 1).then_some(&target.column.label),
             ];
             series.push(Rows {
+                schedules: known
+                    .iter()
+                    .map(|numbers| {
+                        Schedule::of(&table.times, &numbers.values, stretch.rows.clone())
+                    })
+                    .collect(),
+                groups: stretch.groups.clone(),
                 name: parts
                     .into_iter()
                     .flatten()
@@ -115,4 +142,26 @@ pub(super) fn observed_rows(
     }
     series.retain(|own| !own.times.is_empty());
     Ok(series)
+}
+
+/// How to use rows that follow the target's last, if there are any.
+fn note_on_future(table: &Table, is_future: &[bool]) -> Option<String> {
+    let rows = (0..is_future.len()).filter(|&row| is_future[row]);
+    let from = rows.clone().map(|row| table.times[row]).min()?;
+    let has_values = |numbers: &&Numbers| {
+        !numbers.is_index && rows.clone().any(|row| numbers.values[row].is_finite())
+    };
+    let filled: Vec<&str> = table
+        .columns
+        .iter()
+        .filter(has_values)
+        .map(|numbers| numbers.column.label.as_str())
+        .collect();
+    let names = filled.join(",");
+    let quote = if names.contains(' ') { "'" } else { "" };
+    Some(format!(
+        "{}: left out {} from {from} on, with no target; if their values are plans or forecasts, use them with --known {quote}{names}{quote} (`data.known`)",
+        table.name,
+        count(rows.count(), "row")
+    ))
 }

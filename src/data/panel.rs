@@ -47,7 +47,7 @@ pub(crate) struct Series {
     /// Empty for the only series of a plain file.
     pub name: Arc<str>,
     times: Arc<[Time]>,
-    columns: Arc<[Vec<f64>]>,
+    columns: Arc<[Arc<[f64]>]>,
     /// `None` where the target needed no cleaning.
     written: Option<Arc<Written>>,
     rows: Range<usize>,
@@ -80,7 +80,7 @@ impl Series {
             name: name.into(),
             rows: 0..times.len(),
             times: times.into(),
-            columns: columns.into(),
+            columns: columns.into_iter().map(Arc::from).collect(),
             written,
         }
     }
@@ -96,6 +96,22 @@ impl Series {
     /// A feature is NaN before its first value, and nowhere else.
     pub(crate) fn column(&self, index: usize) -> &[f64] {
         &self.columns[index][self.rows.clone()]
+    }
+
+    /// A known column from the first of these rows on, through all later ones and into the future.
+    /// NaN where it has no value.
+    pub(crate) fn known(&self, index: usize) -> &[f64] {
+        &self.columns[index][self.rows.start..]
+    }
+
+    /// The times of these rows and of all later ones, without end.
+    pub(crate) fn times_onward(&self, calendar: &Calendar) -> impl Iterator<Item = Time> {
+        let future = self
+            .times
+            .last()
+            .into_iter()
+            .flat_map(|&last| calendar.following(last));
+        self.times[self.rows.start..].iter().copied().chain(future)
     }
 
     /// The target as an input: with its gaps filled, and its spikes tamed.
@@ -138,6 +154,17 @@ impl Series {
         );
         Self {
             rows: self.rows.start + rows.start..self.rows.start + rows.end,
+            ..self.clone()
+        }
+    }
+
+    /// With one more column, which has a value for each of these rows.
+    pub(super) fn with_column(&self, values: Vec<f64>) -> Self {
+        let whole = std::iter::repeat_n(f64::NAN, self.rows.start)
+            .chain(values)
+            .collect();
+        Self {
+            columns: self.columns.iter().cloned().chain([whole]).collect(),
             ..self.clone()
         }
     }
@@ -198,6 +225,28 @@ impl Panel {
 
     pub(crate) fn with_role(&self, role: Role) -> Option<usize> {
         self.columns.iter().position(|column| column.role == role)
+    }
+
+    /// The columns whose future is known.
+    pub(crate) fn known(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.columns.len()).filter(|&column| self.columns[column].role.is_known())
+    }
+
+    /// The known columns whose future the user must give.
+    pub(crate) fn planned(&self) -> impl Iterator<Item = usize> + Clone {
+        self.known()
+            .filter(|&column| self.columns[column].role != Role::Holidays)
+    }
+
+    /// The series that have not ended before the others.
+    pub(crate) fn running(&self) -> impl Iterator<Item = &Series> + Clone {
+        let end = |series: &Series| series.times().last().copied();
+        let last = self.series.iter().filter_map(end).max();
+        self.series.iter().filter(move |series| {
+            end(series).zip(last).is_some_and(|(own, last)| {
+                own.is_step() || self.calendar.periods_between(own, last) <= 0
+            })
+        })
     }
 
     pub(crate) fn with_series(&self, series: Vec<Series>) -> Self {

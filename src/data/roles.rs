@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::digest::Digest;
 use crate::words::plain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -14,6 +15,12 @@ pub(crate) enum Role {
     Volume,
     /// A position in a calendar cycle, from 0 to 1.
     Calendar,
+    /// Numbers whose later values are known when a forecast is made.
+    Known,
+    /// Texts that are known likewise, each as its [`category`].
+    Category,
+    /// Each row's holidays, as a category.
+    Holidays,
     Other,
 }
 
@@ -145,6 +152,22 @@ fn words(label: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether a column with this name is forecast more often than it is planned.
+pub(crate) fn names_outcome(label: &str) -> bool {
+    target_rank(label).is_some_and(|rank| Some(rank) < target_rank("price"))
+}
+
+/// A number that stands for a text, whatever its case, in any file. It is 0 for none.
+pub(super) fn category(text: &str) -> f64 {
+    /// As many hexadecimal digits as a number holds exactly.
+    const DIGITS: usize = 13;
+    let text = text.trim().to_lowercase();
+    if text.is_empty() {
+        return 0.0;
+    }
+    u64::from_str_radix(&Digest::of(text.as_bytes())[..DIGITS], 16).map_or(0.0, |code| code as f64)
+}
+
 /// Whether a cell is likely to be in a header.
 pub(crate) fn is_known(label: &str) -> bool {
     Role::named(label).is_some() || date_rank(label).is_some() || names_series(label)
@@ -152,6 +175,10 @@ pub(crate) fn is_known(label: &str) -> bool {
 
 impl Role {
     pub(crate) const PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
+
+    pub(crate) fn is_known(self) -> bool {
+        matches!(self, Self::Known | Self::Category | Self::Holidays)
+    }
 
     /// Whether only a market has it.
     pub(crate) fn is_traded(self) -> bool {

@@ -3,8 +3,10 @@
 use anyhow::{Result, bail};
 use toml::Value;
 
+use crate::data::HolidaySource;
 use crate::data::{Aggregate, DataSpec, Mark, Missing, Seasons, Source, Table};
 use crate::words::name_of;
+use std::path::Path;
 
 /// Its lines, with comments.
 pub(super) fn data_keys(spec: &DataSpec, table: &Table, seasons: Seasons) -> Result<String> {
@@ -17,11 +19,7 @@ pub(super) fn data_keys(spec: &DataSpec, table: &Table, seasons: Seasons) -> Res
     let mut add = |key: &str, value: Option<Value>, comment: &str| {
         text.extend(value.map(|value| format!("{key} = {value}  # {comment}\n")));
     };
-    add(
-        "path",
-        Some((*std::path::absolute(path)?.to_string_lossy()).into()),
-        "the data file",
-    );
+    add("path", Some(absolute(path)?), "the data file");
     add(
         "target",
         one_or_list(targets.iter().map(|target| target.column.name())),
@@ -79,6 +77,16 @@ pub(super) fn data_keys(spec: &DataSpec, table: &Table, seasons: Seasons) -> Res
             .map(|what| name_of(&Missing::NAMED, what).into()),
         "what an absent period is",
     );
+    add(
+        "known",
+        (!read.known.is_empty()).then(|| read.known.into()),
+        "columns whose future is known",
+    );
+    add(
+        "holidays",
+        one_or_list(holiday_values(spec)?),
+        "a country, or a file of events",
+    );
     let seasons = seasons.all().filter(|&rows| rows <= crate::limits::WINDOW);
     add(
         "season",
@@ -86,6 +94,19 @@ pub(super) fn data_keys(spec: &DataSpec, table: &Table, seasons: Seasons) -> Res
         "rows in one cycle",
     );
     Ok(text)
+}
+
+/// As a config that lies anywhere names them.
+pub(super) fn holiday_values(spec: &DataSpec) -> Result<Vec<Value>> {
+    let value = |source: &HolidaySource| match source {
+        HolidaySource::Country(code) => Ok(code.as_str().into()),
+        HolidaySource::File(path) => absolute(path),
+    };
+    spec.holidays.iter().map(value).collect()
+}
+
+pub(super) fn absolute(path: &Path) -> Result<Value> {
+    Ok((*std::path::absolute(path)?.to_string_lossy()).into())
 }
 
 fn one_or_list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Option<Value> {

@@ -29,6 +29,13 @@ impl Folder {
         })
     }
 
+    /// With more files that the run reads.
+    pub(crate) fn sparing(mut self, inputs: &[PathBuf]) -> Self {
+        self.inputs
+            .extend(inputs.iter().map(|input| real_path(input)));
+        self
+    }
+
     /// Anyone may read a folder.
     pub(crate) fn to_read(path: &Path) -> Self {
         Self {

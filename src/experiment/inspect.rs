@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::data::Role;
 use crate::data::{DataSpec, Dataset, Missing, Numbers, Seasons, Spacing, Table, Time, Usage};
 use crate::words::{list, name_of};
 
@@ -111,7 +112,10 @@ pub(crate) fn inspect(spec: &DataSpec) -> Result<Inspection> {
         || warnings_on_all_columns(table),
     );
     match &data {
-        Ok(data) => warnings.extend(data.warnings.iter().cloned()),
+        Ok(data) => {
+            warnings.extend(data.warnings.iter().cloned());
+            notes.clone_from(&data.notes);
+        }
         Err(error) => drop(warnings.insert(format!("{error:#}"))),
     }
     let data = data.ok();
@@ -200,10 +204,12 @@ fn column_uses(table: &Table, target: &Numbers) -> Vec<ColumnUse> {
             Usage::Series => described("series", None),
             Usage::Numbers(at) if !table.columns[at].is_index => {
                 let numbers = &table.columns[at];
-                described(
-                    numbers.column.role.name().unwrap_or("number"),
-                    Some(missing(numbers)),
-                )
+                let role = match numbers.column.role {
+                    Role::Known => "known number",
+                    Role::Category => "known category",
+                    role => role.name().unwrap_or("number"),
+                };
+                described(role, Some(missing(numbers)))
             }
             Usage::Numbers(_) | Usage::Unused => described("unused", None),
         }

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::data_keys::data_keys;
 use super::{Experiment, Models};
+use crate::data::Panel;
 use crate::data::{Calendar, DataSpec, Dataset, Seasons, Spacing};
 use crate::report::Evaluation;
 use crate::scoring::TestOptions;
@@ -46,6 +47,7 @@ impl Plan {
         let keys = data_keys(spec, &files[0].table, Seasons::default())?;
         let panel = &data.panel;
         let horizon = horizon
+            .or_else(|| planned_rows(panel))
             .unwrap_or_else(|| usual_horizon(&panel.calendar).min(panel.median_len().div_ceil(2)));
         let wanted = (TEST_HORIZONS * horizon).max(horizon + TEST_ORIGINS - 1);
         let test = wanted.min(panel.median_len() / TEST_PARTS).max(horizon);
@@ -114,4 +116,14 @@ fn usual_horizon(calendar: &Calendar) -> usize {
         _ => cycle.rows,
     };
     (rows.round() as usize).min(LONGEST_HORIZON)
+}
+
+/// How far ahead the known columns reach, if they do.
+fn planned_rows(panel: &Panel) -> Option<usize> {
+    let reaches = panel.planned().flat_map(|column| {
+        panel
+            .running()
+            .map(move |series| series.known(column).len() - series.len())
+    });
+    reaches.max().filter(|&rows| rows > 0)
 }

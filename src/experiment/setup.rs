@@ -42,6 +42,8 @@ impl<'a> Experiment<'a> {
         observer: &'a dyn Observer,
     ) -> Result<Self> {
         device.check()?;
+        data.panel
+            .ensure_nothing_restates_target(config.split.horizon)?;
         for note in &data.notes {
             observer.note(note);
         }

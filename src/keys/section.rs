@@ -169,10 +169,23 @@ impl<'a> Section<'a> {
         )
     }
 
+    /// Names, of which there may be none.
+    pub(crate) fn list(&self, key: &str) -> Result<Option<Vec<String>>> {
+        let is_empty = self.value(key).is_some_and(|value| items(value).is_empty());
+        if is_empty {
+            Ok(Some(Vec::new()))
+        } else {
+            self.names(key)
+        }
+    }
+
+    /// A path that this key holds.
+    pub(crate) fn resolve(&self, key: &str, path: &str) -> PathBuf {
+        self.document.resolve(&self.path_of(key), path)
+    }
+
     pub(crate) fn path(&self, key: &str) -> Result<Option<PathBuf>> {
-        Ok(self
-            .text(key)?
-            .map(|path| self.document.resolve(&self.path_of(key), &path)))
+        Ok(self.text(key)?.map(|path| self.resolve(key, &path)))
     }
 
     pub(crate) fn count(&self, key: &str, range: RangeInclusive<usize>) -> Result<Option<usize>> {

@@ -51,6 +51,8 @@ impl Calendar {
             spacing,
             pattern,
             zone,
+            holidays: None,
+            skips_holidays: false,
         }
     }
 }

@@ -5,7 +5,10 @@ use chrono_tz::Tz;
 
 use super::Spacing;
 use super::opening::Opening;
+use crate::data::holidays::Holidays;
 use crate::data::{DAY, Time};
+use chrono::Days;
+use std::ops::Range;
 
 const DAYS_A_YEAR: f64 = 365.2425;
 
@@ -15,6 +18,9 @@ pub(crate) struct Calendar {
     pub(super) pattern: Pattern,
     /// Gives later times their offset.
     pub(super) zone: Option<Tz>,
+    pub holidays: Option<Holidays>,
+    /// Whether a holiday is no period, as on a market.
+    pub(in crate::data) skips_holidays: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +78,13 @@ impl MonthDay {
 }
 
 impl Calendar {
+    pub(in crate::data) fn with_holidays(&self, holidays: Holidays) -> Self {
+        Self {
+            holidays: Some(holidays),
+            ..self.clone()
+        }
+    }
+
     /// Whether it has closed days or hours.
     pub(crate) fn closes(&self) -> bool {
         matches!(self.pattern, Pattern::Open(_))
@@ -110,6 +123,32 @@ impl Calendar {
     /// Where in a cycle of `season` rows a time falls.
     pub(crate) fn phase(&self, time: Time, season: usize) -> usize {
         self.position(time).rem_euclid(season as i64) as usize
+    }
+
+    /// The times that follow `time`, on the days that there will be rows.
+    pub(crate) fn following(&self, time: Time) -> impl Iterator<Item = Time> {
+        let closed = self.holidays.as_ref().filter(|_| self.skips_holidays);
+        let is_open =
+            move |time: &Time| closed.is_none_or(|closed| !closed.contains(time.local().date()));
+        (1..)
+            .map(move |periods| self.after(time, periods))
+            .filter(is_open)
+    }
+
+    /// The days that a row's period spans. A week is taken to start on its date.
+    pub(crate) fn days_of(&self, time: Time) -> Range<NaiveDate> {
+        let date = time.local().date();
+        let first_of = |month: i64| MonthDay::Number(1).date(month).unwrap_or(date);
+        match self.pattern {
+            Pattern::Months { every, .. } => {
+                let first = self.position(time) * i64::from(every);
+                first_of(first)..first_of(first + i64::from(every))
+            }
+            _ => {
+                let days = Days::new((self.spacing.ticks() / DAY).max(1) as u64);
+                date..date.checked_add_days(days).unwrap_or(date)
+            }
+        }
     }
 
     /// The time `periods` after `time`, in the same form.

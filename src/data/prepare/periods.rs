@@ -90,6 +90,8 @@ impl Rows {
         };
         Self {
             name: self.name.clone(),
+            schedules: self.schedules.clone(),
+            groups: self.groups.clone(),
             columns: self.columns.iter().enumerate().map(column).collect(),
             times,
         }

@@ -7,13 +7,17 @@ use chrono_tz::Tz;
 
 use super::periods::Survey;
 use super::{Cleaning, Rows};
+use crate::data::holidays::Holidays;
 use crate::data::seasons::USUAL_SEASONS;
 use crate::data::table::GATHER_HELP;
+use crate::data::time::DAY;
 use crate::data::{
     Calendar, Column, Panel, Role, SERIES_EXAMINED, Seasons, Series, Spacing, Time, wanders,
 };
 use crate::limits;
 use crate::statistics::{mean, thin};
+use chrono::NaiveDate;
+use std::collections::HashSet;
 
 /// Fewer rows may look irregular by chance.
 const LEAST_IRREGULAR_ROWS: usize = 12;
@@ -200,24 +204,47 @@ impl Layout {
         cycles
     }
 
-    pub(crate) fn warnings(&self, name: &str, cleaning: &Cleaning) -> Vec<String> {
+    pub(crate) fn warnings(&self, name: &str, cleaning: &Cleaning, has_known: bool) -> Vec<String> {
         let fate = if self.missing == Missing::Zero {
             "each is taken as 0"
         } else {
             "each keeps its place, is filled from the past as an input, and is never scored"
         };
         let irregular = "its rows follow no regular calendar, so each is taken as one step; --missing or --every says otherwise";
+        let unless = if has_known {
+            "unless a known input explains it, "
+        } else {
+            ""
+        };
         let warnings = [
 self.is_irregular.then(|| irregular.to_owned()),
 cleaning.absent.describe("period").map(|periods| format!("there is no value for {periods}; {fate}")),
 cleaning.left_out.describe("row").map(|rows| format!("left out {rows}: off the calendar, or a second row for one period")),
-cleaning.spikes.describe("row").map(|rows| format!("the target lies far from all recent values on {rows}; models see a usual value there, and scores the one written")),
+cleaning.spikes.describe("row").map(|rows| format!("the target lies far from all recent values on {rows}; {unless}models see a usual value there, and scores the one written")),
 ];
         warnings
             .into_iter()
             .flatten()
             .map(|warning| format!("{name}: {warning}"))
             .collect()
+    }
+
+    /// A holiday is no period where absent ones are skipped, and most past holidays have no row.
+    pub(crate) fn observe(&mut self, holidays: Holidays, series: &[Rows]) {
+        let times = &series[0].times;
+        let days = times[0]
+            .local()
+            .date()
+            .iter_days()
+            .take_while(|&day| day <= self.last.local().date());
+        let open_days: HashSet<NaiveDate> = times.iter().map(|time| time.local().date()).collect();
+        let due =
+            days.filter(|&day| holidays.contains(day) && self.calendar.includes(self.last.on(day)));
+        let is_mostly_open = mean(due.map(|day| f64::from(open_days.contains(&day)))) > 0.5;
+        let calendar = Arc::make_mut(&mut self.calendar);
+        calendar.skips_holidays =
+            self.missing == Missing::Skip && calendar.spacing.ticks() <= DAY && !is_mostly_open;
+        calendar.holidays = Some(holidays);
     }
 
     pub(crate) fn place(&self, rows: Rows, cleaning: &mut Cleaning) -> Rows {

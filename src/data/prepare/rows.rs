@@ -1,6 +1,8 @@
 //! One series on its way from a table to a panel.
 
 use super::{fill, spikes};
+use crate::data::known::Schedule;
+use crate::data::panel::Panel;
 use crate::data::{Column, Role, Series, Time};
 use crate::words::{count, list};
 
@@ -12,6 +14,10 @@ pub(crate) struct Rows {
     pub times: Vec<Time>,
     /// The target first. NaN where missing.
     pub columns: Vec<Vec<f64>>,
+    /// The file's known columns, until the rows have their places.
+    pub schedules: Vec<Schedule>,
+    /// Its value in each column that totals go by.
+    pub groups: Vec<String>,
 }
 
 /// What was done to the target, over all series.
@@ -79,17 +85,17 @@ impl Rows {
     ) -> Series {
         let written = self.columns[0].clone();
         for (index, (values, column)) in self.columns.iter_mut().zip(columns).enumerate() {
+            if column.role.is_known() {
+                continue;
+            }
             let is_measured = !is_price && column.role != Role::Calendar;
             let spikes = if is_measured {
-                spikes::find(values, cycles)
+                spikes::blank(values, cycles)
             } else {
                 Vec::new()
             };
-            for &row in &spikes {
-                values[row] = f64::NAN;
-                if index == 0 {
-                    cleaning.spikes.add(&self.name, self.times[row]);
-                }
+            for &row in spikes.iter().filter(|_| index == 0) {
+                cleaning.spikes.add(&self.name, self.times[row]);
             }
             fill::fill(values, if index == 0 { cycles } else { &[] });
         }
@@ -98,6 +104,25 @@ impl Rows {
             &self.name,
             self.times,
             self.columns,
+            is_changed.then_some(written),
+        )
+    }
+}
+
+impl Series {
+    /// The same rows with another target, which is NaN in a gap, and is cleaned as a file's is.
+    pub(crate) fn with_target(&self, panel: &Panel, written: Vec<f64>, cycles: &[usize]) -> Self {
+        let mut target = written.clone();
+        if !panel.is_price() {
+            spikes::blank(&mut target, cycles);
+        }
+        fill::fill(&mut target, cycles);
+        let is_changed = written != target;
+        let others = (1..panel.columns.len()).map(|column| self.column(column).to_vec());
+        Self::new(
+            &self.name,
+            self.times().to_vec(),
+            std::iter::once(target).chain(others).collect(),
             is_changed.then_some(written),
         )
     }

@@ -23,8 +23,17 @@ const HABIT: usize = 2;
 const SUSPECT_CHANGE: f64 = 4.0;
 const DECAY: f64 = 0.98;
 
+/// Turns the spikes into gaps, and returns their rows.
+pub(super) fn blank(values: &mut [f64], cycles: &[usize]) -> Vec<usize> {
+    let spikes = find(values, cycles);
+    for &row in &spikes {
+        values[row] = f64::NAN;
+    }
+    spikes
+}
+
 /// The rows that are spikes, each judged from the rows before it.
-pub(super) fn find(values: &[f64], cycles: &[usize]) -> Vec<usize> {
+fn find(values: &[f64], cycles: &[usize]) -> Vec<usize> {
     let mut spikes: Vec<usize> = Vec::new();
     let mut last = f64::NAN;
     let mut usual_change = 0.0;

@@ -14,4 +14,8 @@ pub(crate) struct ReadOptions {
     pub decimal: Option<Mark>,
     pub skip_rows: usize,
     pub timezone: Option<Tz>,
+    /// The columns whose future is known. They are no ids, and their text is kept.
+    pub known: Vec<String>,
+    /// The columns that totals go by. Each has one value a series.
+    pub groupings: Vec<String>,
 }

@@ -150,7 +150,7 @@ impl Sheet {
     /// A cell as a part of a date, or as an id: a whole number is its plain digits, however a
     /// spreadsheet or pandas dressed it.
     #[inline]
-    pub(super) fn key(&self, row: usize, column: usize) -> Cow<'_, str> {
+    pub(crate) fn key(&self, row: usize, column: usize) -> Cow<'_, str> {
         let cell = self.text(row, column);
         if self.kinds[column] != Kind::Number {
             return cell;
@@ -160,10 +160,17 @@ impl Sheet {
 
     /// As [`Self::sample`], of its keys.
     pub(super) fn sample_keys(&self, column: usize, most: usize) -> Vec<Cow<'_, str>> {
-        let kept = self.len().min(most);
-        (1..=kept)
-            .map(|at| self.key(at * self.len() / kept - 1, column))
+        crate::statistics::spread(self.len(), most)
+            .map(|row| self.key(row, column))
             .collect()
+    }
+
+    /// Whether most of what a column holds is text. Its kind goes by a sample, which misses rare cells.
+    pub(crate) fn holds_text(&self, column: usize) -> bool {
+        let cells = (0..self.len())
+            .map(|row| self.text(row, column))
+            .filter(|cell| !numbers::is_missing(cell));
+        crate::statistics::mean(cells.map(|cell| f64::from(!is_number(&cell)))) > 0.5
     }
 
     /// A column's cells on up to `most` rows, evenly spread.

@@ -7,8 +7,11 @@ use super::gather::{COUNT, GATHER_HELP};
 use super::repeats::drop_repeats;
 use super::{Aggregate, Gathering, Numbers, Table, Usage, codes, ids};
 use crate::data::read::{Groups, Timeline, Values};
+
 use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time};
+use crate::words::excerpt;
 use crate::words::list;
+use anyhow::bail;
 
 impl Table {
     /// `targets` are the columns that the user named, which are therefore no ids and no periods.
@@ -32,7 +35,28 @@ impl Table {
         let ids = ids::choose(&mut sheet, &timeline, options, targets, gathering.is_some())?;
 
         let is_value = |at: &usize| !ids.contains(at) && !timeline.columns.contains(at);
-        let numeric: Vec<usize> = sheet.of_kind(Kind::Number).filter(is_value).collect();
+        let known: Vec<usize> = options
+            .known
+            .iter()
+            .filter_map(|name| sheet.find(name))
+            .collect();
+        if let Some(&column) = known.iter().find(|&column| !is_value(column)) {
+            bail!(
+                "{}: `{}` dates its rows or tells its series apart, so it cannot be a known input",
+                sheet.name,
+                sheet.labels[column]
+            );
+        }
+        let categories: Vec<usize> = known
+            .iter()
+            .copied()
+            .filter(|&column| sheet.holds_text(column))
+            .collect();
+        let numeric: Vec<usize> = sheet
+            .of_kind(Kind::Number)
+            .filter(|at| is_value(at) && !categories.contains(at))
+            .collect();
+        let kept = [&numeric[..], &categories].concat();
         let counts_rows =
             gathering.is_some_and(|gathering| gathering.aggregate == Some(Aggregate::Count));
         ensure!(
@@ -40,11 +64,11 @@ impl Table {
             "{} has no column of numbers beside its dates\nhelp: {GATHER_HELP}",
             sheet.name
         );
-        let usage = |at: usize| match numeric.binary_search(&at) {
-            Ok(index) => Usage::Numbers(index),
-            Err(_) if timeline.columns.contains(&at) => Usage::Date,
-            Err(_) if ids.contains(&at) => Usage::Series,
-            Err(_) => Usage::Unused,
+        let usage = |at: usize| match kept.iter().position(|&column| column == at) {
+            Some(index) => Usage::Numbers(index),
+            None if timeline.columns.contains(&at) => Usage::Date,
+            None if ids.contains(&at) => Usage::Series,
+            None => Usage::Unused,
         };
         let uses = sheet
             .labels
@@ -67,6 +91,16 @@ impl Table {
             notes: std::mem::take(&mut sheet.notes),
             warnings,
         };
+        table.columns.extend(
+            categories
+                .iter()
+                .map(|&column| Numbers::categories(&sheet, column)),
+        );
+        for &column in known.iter().filter(|column| !categories.contains(column)) {
+            if let Usage::Numbers(index) = usage(column) {
+                table.columns[index].make_known(&sheet.name)?;
+            }
+        }
         if counts_rows && !table.has(COUNT) {
             table
                 .columns
@@ -110,12 +144,21 @@ impl Table {
         if !may_repeat {
             drop_repeats(self, sheet, groups, &mut rows, options.timezone)?;
         }
+        let groupings = options
+            .groupings
+            .iter()
+            .map(|name| sheet.column(name))
+            .collect::<Result<Vec<usize>>>()?;
         let mut start = 0;
         for own in rows.chunk_by(|&a, &b| groups.of_rows[a] == groups.of_rows[b]) {
             let name = groups.names[groups.of_rows[own[0]] as usize].clone();
             self.series.push(Stretch {
                 name,
                 rows: start..start + own.len(),
+                groups: groupings
+                    .iter()
+                    .map(|&column| only_value(sheet, column, own))
+                    .collect::<Result<_>>()?,
             });
             start += own.len();
         }
@@ -124,16 +167,23 @@ impl Table {
     }
 }
 
-impl Numbers {
-    fn plain(label: &str, values: Vec<f64>) -> Self {
-        Self {
-            column: Column::new(label, Role::Other),
-            values,
-            stray: None,
-            is_index: false,
-            remarks: Vec::new(),
-        }
+/// The cell that one series' `rows` have in a column, where they have any.
+fn only_value(sheet: &Sheet, column: usize, rows: &[usize]) -> Result<String> {
+    let mut cells = rows
+        .iter()
+        .map(|&row| sheet.key(row, column))
+        .filter(|cell| !cell.is_empty());
+    let first = cells.next().unwrap_or_default();
+    if let Some(other) = cells.find(|cell| *cell != first) {
+        bail!(
+            "{}: totals cannot go by `{}`, which is both `{}` and `{}` within one series\nhelp: name it among the id columns, with --series",
+            sheet.name,
+            sheet.labels[column],
+            excerpt(&first),
+            excerpt(&other)
+        );
     }
+    Ok(first.into_owned())
 }
 
 fn timeline_warnings(sheet: &Sheet, timeline: &Timeline) -> Vec<String> {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::Table;
+use crate::data::roles::Role;
 use crate::words::{count, list};
 
 /// A column may have a code or two at each end.
@@ -19,7 +20,7 @@ pub(super) fn blank_all(table: &mut Table) {
         times,
         ..
     } = table;
-    columns.par_iter_mut().filter(|numbers| !numbers.is_index).for_each(|numbers| {
+    columns.par_iter_mut().filter(|numbers| !numbers.is_index && numbers.column.role != Role::Category).for_each(|numbers| {
         for _ in 0..MOST_CODES {
             let Some(code) = find(&numbers.values) else { break };
             let rows: Vec<usize> = (0..times.len()).filter(|&row| numbers.values[row] == code).collect();

@@ -47,6 +47,8 @@ pub(crate) struct Stretch {
     /// Empty in a file of one series.
     pub name: String,
     pub rows: Range<usize>,
+    /// Its value in each column that totals go by.
+    pub groups: Vec<String>,
 }
 
 pub(crate) struct Numbers {
@@ -134,6 +136,18 @@ impl Table {
             self.columns.par_iter_mut().for_each(|numbers| {
                 numbers.values = rows.iter().map(|&row| numbers.values[row]).collect()
             });
+        }
+    }
+}
+
+impl Numbers {
+    pub(super) fn plain(label: &str, values: Vec<f64>) -> Self {
+        Self {
+            column: Column::new(label, Role::Other),
+            values,
+            stray: None,
+            is_index: false,
+            remarks: Vec::new(),
         }
     }
 }

@@ -60,10 +60,38 @@ impl Aggregate {
         matches!(self, Self::Sum | Self::Count)
     }
 
+    /// Where rows go on after a column's values end, as planned ones do, it has none from there on.
+    fn of_series(self, values: &[f64], bins: &[Bin], role: Role) -> Vec<f64> {
+        let mut gathered: Vec<f64> = bins
+            .iter()
+            .map(|bin| self.of(&values[bin.rows.clone()], role))
+            .collect();
+        let ends_blank = |bin: &Bin| {
+            values[bin.rows.clone()]
+                .last()
+                .is_some_and(|value| value.is_nan())
+        };
+        let has_value = |bin: &Bin| {
+            values[bin.rows.clone()]
+                .iter()
+                .any(|value| value.is_finite())
+        };
+        if let Some(last) = bins.iter().rposition(has_value)
+            && bins[last + 1..].iter().any(ends_blank)
+        {
+            let is_partial = self.adds_up() && role != Role::Known && ends_blank(&bins[last]);
+            gathered[last + usize::from(!is_partial)..].fill(f64::NAN);
+        }
+        gathered
+    }
+
     /// Under `last`, prices make the period's bar.
     fn of(self, values: &[f64], role: Role) -> f64 {
         let mut known = values.iter().copied().filter(|value| value.is_finite());
         match (self, role) {
+            // A price must not grow with the number of rows.
+            (_, Role::Known) => mean(known),
+            (_, Role::Category) => known.rfind(|&code| code != 0.0).unwrap_or(0.0),
             (Self::Count, _) => known.count() as f64,
             (Self::Sum, _) if values.is_empty() => 0.0,
             (Self::Sum, _) | (Self::Last, Role::Volume) => {
@@ -121,8 +149,7 @@ impl Gathering {
             let role = numbers.column.role;
             numbers.values = bins
                 .iter()
-                .flatten()
-                .map(|bin| aggregate.of(&numbers.values[bin.rows.clone()], role))
+                .flat_map(|own| aggregate.of_series(&numbers.values, own, role))
                 .collect();
         }
         let mut start = 0;

@@ -38,7 +38,8 @@ pub(super) fn choose(
     if let Some(names) = &options.series {
         return names.iter().map(|name| sheet.column(name)).collect();
     }
-    let ids = Finder::new(sheet, timeline, targets, is_gathered).find();
+    let values = [targets, &options.known].concat();
+    let ids = Finder::new(sheet, timeline, &values, is_gathered).find();
     if !ids.is_empty() {
         let labels = list(
             ids.iter()
@@ -91,15 +92,17 @@ impl<'a> Finder<'a> {
             .collect();
         let may_be_id = |&column: &usize| {
             let label = &sheet.labels[column];
-            let may_be_value = named.contains(&column)
-                || values == [column]
-                || (target_rank(label).is_some() && !suggests_series(label));
+            let may_be_value =
+                values == [column] || (target_rank(label).is_some() && !suggests_series(label));
             sheet.kinds[column] == Kind::Text
                 || (sheet.kinds[column] == Kind::Number
                     && !may_be_value
                     && sheet.holds_whole_numbers(column))
         };
-        let mut candidates: Vec<usize> = free.filter(may_be_id).collect();
+        let mut candidates: Vec<usize> = free
+            .filter(|column| !named.contains(column))
+            .filter(may_be_id)
+            .collect();
         candidates.sort_by_key(|&column| {
             let label = &sheet.labels[column];
             (

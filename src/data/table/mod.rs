@@ -5,6 +5,7 @@ mod codes;
 mod columns;
 mod gather;
 mod ids;
+mod planned;
 mod quality;
 mod repeats;
 mod target;

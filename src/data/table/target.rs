@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 use super::gather::COUNT;
 use super::{Numbers, Table};
 use crate::data::Role;
+use crate::data::roles::names_outcome;
 use crate::data::roles::{describes_rows, target_rank};
 use crate::words::list;
 
@@ -23,7 +24,15 @@ impl Table {
         let is_filled = |numbers: &&Numbers| {
             !numbers.is_index && numbers.values.iter().any(|value| value.is_finite())
         };
-        let filled = self.columns.iter().filter(is_filled);
+        // A known column that is named as targets are stays a candidate, so that the slip is noticed.
+        let is_planned = |numbers: &&Numbers| {
+            numbers.column.role.is_known() && !names_outcome(&numbers.column.label)
+        };
+        let filled = self
+            .columns
+            .iter()
+            .filter(is_filled)
+            .filter(|numbers| !is_planned(numbers));
         let is_added_count = |numbers: &&Numbers| {
             numbers.column.label == COUNT && self.uses.iter().all(|own| own.label != COUNT)
         };
@@ -56,6 +65,7 @@ impl Table {
                     .find(|numbers| has_more_values_than(numbers, 1))
             })
             .or_else(|| filled.clone().next_back())
+            .or_else(|| self.columns.iter().find(is_filled))
             .with_context(|| format!("{} has no values", self.name))?;
         let others = filled.filter(|numbers| numbers.column != chosen.column);
         let others = list(

@@ -9,6 +9,7 @@ use super::candidates::document_with;
 use crate::config::TuneSpec;
 use crate::data::{Fold, Source, SplitBy, Time};
 use crate::experiment::Experiment;
+use crate::experiment::data_keys::{absolute, holiday_values};
 
 impl Experiment<'_> {
     /// Each series' last date that this search, or an earlier one whose settings stay, has seen.
@@ -32,11 +33,6 @@ impl Experiment<'_> {
         dates: &IndexMap<&str, Time>,
     ) -> Result<String> {
         let mut document = document_with(&self.config, plan, &best.settings)?;
-        let absolute = |path| {
-            anyhow::Ok(Value::from(
-                std::path::absolute(path)?.to_string_lossy().into_owned(),
-            ))
-        };
         if let Source::File(path) = &self.config.data.source {
             document.set(&["data", "path"], absolute(path)?, "")?;
         }
@@ -44,6 +40,13 @@ impl Experiment<'_> {
             document.set(
                 &["covariates", &covariate.name, "path"],
                 absolute(&covariate.path)?,
+                "",
+            )?;
+        }
+        if !self.config.data.holidays.is_empty() {
+            document.set(
+                &["data", "holidays"],
+                holiday_values(&self.config.data)?.into(),
                 "",
             )?;
         }

@@ -1,0 +1,171 @@
+//! Named days: a country's public holidays, or a user's own events.
+
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use chrono::{Datelike, NaiveDate};
+use holidays2::Country;
+
+use super::read::{Kind, ReadOptions, Sheet, Source};
+use crate::words::plain;
+use std::collections::HashMap;
+
+/// The years that the countries' tables hold.
+const YEARS: RangeInclusive<i32> = 2001..=2030;
+
+/// What an event with no name is called.
+const UNNAMED: &str = "event";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum HolidaySource {
+    /// As in `JP`.
+    Country(String),
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Holidays {
+    has_country: bool,
+    /// Each day's names, without case or punctuation.
+    days: BTreeMap<NaiveDate, Vec<String>>,
+}
+
+impl HolidaySource {
+    /// `path` is `text` as a file's name, which it is if it has a dot or a folder.
+    pub(crate) fn new(text: &str, path: PathBuf) -> Self {
+        if text.contains(['.', '/', '\\']) {
+            Self::File(path)
+        } else {
+            Self::Country(text.trim().to_owned())
+        }
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Country(_) => None,
+            Self::File(path) => Some(path),
+        }
+    }
+}
+
+struct NamedDay {
+    date: NaiveDate,
+    name: String,
+}
+
+fn of_country(code: &str) -> Result<Vec<NamedDay>> {
+    let upper = code.to_uppercase();
+    let country: Option<Country> = if upper == "UK" { "GB" } else { &upper }.parse().ok();
+    let years = country.and_then(|country| holidays2::data().get(&country)).with_context(|| {
+  format!("there are no holidays for `{code}`\nhelp: give a country's two-letter code, as in US or JP, or a file of dates and names, as in events.csv")
+ })?;
+    let named = years.values().flatten().flat_map(|(&date, holiday)| {
+        holiday.name.split(';').map(move |name| NamedDay {
+            date,
+            name: name.to_owned(),
+        })
+    });
+    Ok(named.collect())
+}
+
+fn of_file(path: &Path, data: &ReadOptions) -> Result<Vec<NamedDay>> {
+    let source = Source::File(path.to_owned());
+    let read = |options: ReadOptions| {
+        let mut sheet = Sheet::open(&source, &options)?;
+        let times = sheet.timeline(&options)?.times;
+        ensure!(
+            times.first().is_some_and(|time| !time.is_step()),
+            "{} has no dates",
+            sheet.name
+        );
+        let names = sheet
+            .find_any(&["name", "holiday", "event"])
+            .or(sheet.of_kind(Kind::Text).next());
+        let named = times.iter().enumerate().map(|(row, time)| NamedDay {
+            date: time.local().date(),
+            name: names
+                .map(|names| sheet.text(row, names).into_owned())
+                .unwrap_or_default(),
+        });
+        Ok(named.collect())
+    };
+    // A few dates are often ambiguous, and then most likely written as the data's are.
+    read(ReadOptions::default()).or_else(|_| {
+        read(ReadOptions {
+            date_format: data.date_format.clone(),
+            ..ReadOptions::default()
+        })
+    })
+}
+
+impl Holidays {
+    pub(super) fn load(sources: &[HolidaySource], data: &ReadOptions) -> Result<Self> {
+        let mut days = BTreeMap::<NaiveDate, Vec<String>>::new();
+        for source in sources {
+            let named = match source {
+                HolidaySource::Country(code) => of_country(code)?,
+                HolidaySource::File(path) => of_file(path, data).context("the file of holidays")?,
+            };
+            for NamedDay { date, name } in named {
+                let name = Some(plain(&name)).filter(|name| !name.is_empty());
+                let name = name.unwrap_or_else(|| UNNAMED.to_owned());
+                let names = days.entry(date).or_default();
+                if let Err(place) = names.binary_search(&name) {
+                    names.insert(place, name);
+                }
+            }
+        }
+        Ok(Self {
+            has_country: sources.iter().any(|source| source.path().is_none()),
+            days,
+        })
+    }
+
+    /// By each country's code, its holidays among `days`.
+    pub(crate) fn by_country(days: RangeInclusive<NaiveDate>) -> BTreeMap<String, Vec<NaiveDate>> {
+        let years = days.start().year()..days.end().year() + 1;
+        let tables = holidays2::build(Some(years)).unwrap_or_default();
+        let dates = |years: HashMap<i32, BTreeMap<NaiveDate, holidays2::Holiday>>| {
+            let mut dates: Vec<NaiveDate> = years
+                .into_values()
+                .flat_map(BTreeMap::into_keys)
+                .filter(|day| days.contains(day))
+                .collect();
+            dates.sort_unstable();
+            dates
+        };
+        tables
+            .into_iter()
+            .map(|(country, years)| (country.to_string(), dates(years)))
+            .collect()
+    }
+
+    /// The names of those among `days`, each as often as it comes.
+    pub(crate) fn within(&self, days: Range<NaiveDate>) -> impl Iterator<Item = &str> {
+        self.days
+            .range(days)
+            .flat_map(|(_, names)| names)
+            .map(String::as_str)
+    }
+
+    pub(crate) fn contains(&self, day: NaiveDate) -> bool {
+        self.days.contains_key(&day)
+    }
+
+    /// Says so if rows on these days, or the year after them, cannot have the benefit of them.
+    pub(super) fn warning(&self, days: Range<NaiveDate>) -> Option<String> {
+        let is_covered = [days.start.year(), days.end.year() + 1]
+            .iter()
+            .all(|year| YEARS.contains(year));
+        if self.has_country && !is_covered {
+            let [first, last] = [YEARS.start(), YEARS.end()];
+            return Some(format!(
+                "countries' holidays are known for {first} to {last} only; a file of dates can add others"
+            ));
+        }
+        let none = "no holiday falls within the data's dates, so no effect can be learned; add the past ones";
+        self.within(days).next().is_none().then(|| none.to_owned())
+    }
+}

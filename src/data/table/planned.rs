@@ -1,0 +1,42 @@
+//! The cells of columns whose future is known.
+
+use anyhow::{Result, ensure};
+
+use super::columns::Numbers;
+use crate::data::read::Sheet;
+use crate::data::roles::{Role, category};
+
+impl Numbers {
+    pub(super) fn categories(sheet: &Sheet, column: usize) -> Self {
+        let groups = sheet.groups(&[column]);
+        let codes: Vec<f64> = groups.names.iter().map(|name| category(name)).collect();
+        let values = groups
+            .of_rows
+            .iter()
+            .map(|&group| codes[group as usize])
+            .collect();
+        let mut numbers = Self::plain(&sheet.labels[column], values);
+        numbers.column.role = Role::Category;
+        numbers
+    }
+
+    /// Where it only marks some rows, as with a 1, the others are 0.
+    pub(super) fn make_known(&mut self, file: &str) -> Result<()> {
+        self.column.role = Role::Known;
+        let mut written = self.values.iter().filter(|value| value.is_finite());
+        let is_sparse =
+            2 * written.clone().count() < self.values.len() && !self.values.contains(&0.0);
+        if let Some(first) = written.next().filter(|_| is_sparse) {
+            ensure!(
+                written.all(|value| value == first),
+                "{file}: the known column `{}` is empty on most rows, which may mean 0 or no change\nhelp: fill in its empty cells",
+                self.column.label
+            );
+            self.values
+                .iter_mut()
+                .filter(|value| value.is_nan())
+                .for_each(|value| *value = 0.0);
+        }
+        Ok(())
+    }
+}
