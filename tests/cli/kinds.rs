@@ -158,3 +158,21 @@ fn a_series_that_decays_to_nothing_does_not_fail_the_others() {
     );
     assert_eq!(sandbox.json("train --evaluate -c my.toml")["series"], 2);
 }
+
+#[test]
+fn a_negative_series_is_forecast_as_the_mirror_of_a_positive_one() {
+    let forecast = |sign: f64| {
+        let mut noise = noise(1);
+        let file = daily(150, |day| sign * (WEEK[day % 7] + day as f64 + noise()));
+        Sandbox::with_series(
+            file,
+            "split = { horizon = 7, test = 7 }\nmodels.m.kind = 'pretrained'",
+        )
+        .points()
+    };
+    assert_near(
+        &Vec::from_iter(forecast(-1.0).iter().map(|point| -point)),
+        &forecast(1.0),
+        1e-6,
+    );
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cycles::Cycles;
 use super::shapes::Shapes;
-use super::smoothing::{minus, pairwise, plus, recent_median, trailing_mean};
+use crate::models::smoothing::{minus, pairwise, plus, recent_median, trailing_mean};
 use crate::statistics::{changes, running_mean};
 
 pub(super) const EXPERTS: usize = 29;

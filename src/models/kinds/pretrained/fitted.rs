@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::cycles::Cycles;
-use super::intermittent::{is_intermittent, rate};
 use super::mixture::{Forecast, Frame, MEDIAN, OUTPUTS, PROBABILITIES};
 use super::network::sizes;
 use super::reading::{Past, Reading};
+use super::upright::Upright;
 use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin, Request};
 use crate::models::contract::{Forecaster, Loader, Stored, Summary};
+use crate::models::intermittent::{is_intermittent, rate};
 use crate::nn::{Network, Tensors};
 use crate::words::{count, list};
 
@@ -55,19 +56,15 @@ pub(super) struct Tuning {
     pub share: f32,
 }
 
-pub(super) fn past_at(panel: &Panel, origin: Origin, cycles: Cycles) -> Past<'_> {
-    let series = &panel.series[origin.series];
-    Past {
-        values: &series.target()[..=origin.row],
-        outcomes: &series.sound()[..=origin.row],
-        position: panel.calendar.position(series.times()[origin.row]),
-        cycles,
-    }
-}
-
 impl Pretrained {
     /// `network` has a query for each of `leads`.
-    fn forecast_together(&self, network: &Network, pasts: &[Past], leads: &[usize]) -> Forecasts {
+    fn forecast_together(
+        &self,
+        network: &Network,
+        pasts: &[Past],
+        leads: &[usize],
+        point: Option<Point>,
+    ) -> Forecasts {
         let each = network.sizes.window_len();
         let mut inputs = vec![0.0; pasts.len() * each];
         let read = |(&past, inputs): (&Past, &mut [f32])| {
@@ -89,10 +86,7 @@ impl Pretrained {
             .zip(outputs.chunks_exact(network.sizes.outputs))
         {
             let is_intermittent = is_intermittent(past.values);
-            let takes_mean = self
-                .choices
-                .point
-                .map_or(is_intermittent, |point| point == Point::Mean);
+            let takes_mean = point.map_or(is_intermittent, |point| point == Point::Mean);
             let rate = (takes_mean && is_intermittent && !self.choices.is_seasonal)
                 .then(|| rate(past.values));
             let last = past.values[past.values.len() - 1];
@@ -131,12 +125,24 @@ impl Forecaster for Pretrained {
     fn forecast(&self, request: &Request) -> Result<Forecasts> {
         let network = self.network.asking(request.horizon);
         let leads = Vec::from_iter(1..=request.horizon);
+        let point = request
+            .wants_means
+            .then_some(Point::Mean)
+            .or(self.choices.point);
         let of_some = |origins: &[Origin]| {
-            let pasts: Vec<Past> = origins
+            let upright: Vec<Upright> = origins
                 .iter()
-                .map(|&origin| past_at(request.panel, origin, self.choices.cycles))
+                .map(|&origin| Upright::at(request.panel, origin, self.choices.cycles))
                 .collect();
-            self.forecast_together(&network, &pasts, &leads)
+            let pasts: Vec<Past> = upright.iter().map(Upright::past).collect();
+            let mut forecasts = self.forecast_together(&network, &pasts, &leads, point);
+            for (index, own) in upright.iter().enumerate() {
+                own.restore(
+                    &mut forecasts,
+                    index * leads.len()..(index + 1) * leads.len(),
+                );
+            }
+            forecasts
         };
         let parts: Vec<Forecasts> = request
             .origins

@@ -4,7 +4,6 @@
 mod cycles;
 mod experts;
 mod fitted;
-mod intermittent;
 mod learning;
 mod mixture;
 mod network;
@@ -12,17 +11,16 @@ mod pretraining;
 mod reading;
 mod record;
 mod shapes;
-mod smoothing;
 mod spec;
 #[cfg(test)]
 mod tests;
 mod tuning;
+mod upright;
 
 use std::sync::Arc;
 
 use crate::models::contract::Kind;
 
-pub(super) use intermittent::are_mostly_intermittent;
 pub(crate) use pretraining::pretrain;
 pub(super) use spec::PretrainedSpec;
 

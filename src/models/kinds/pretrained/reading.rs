@@ -8,7 +8,7 @@ use super::experts::{EXPERTS, Experts};
 use super::mixture::Frame;
 use super::record::{Record, Records};
 use super::shapes::Shapes;
-use super::smoothing::by_phase;
+use crate::models::smoothing::by_phase;
 use crate::statistics::{mean, mean_absolute_change};
 
 /// The latest rows, which the LSTM reads one by one.

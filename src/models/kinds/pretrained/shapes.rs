@@ -1,7 +1,7 @@
 //! Several estimates of a series' seasonal pattern, for its rows and for those to come.
 
 use super::cycles::Cycles;
-use super::smoothing::{by_phase, minus, pairwise, plus, smoothed, trend};
+use crate::models::smoothing::{by_phase, minus, pairwise, plus, smoothed, trend};
 use crate::statistics::mean;
 
 // How much a turn counts beside the next nearer one.

@@ -6,13 +6,13 @@ use anyhow::Result;
 
 use super::cycles::Cycles;
 use super::fitted::{Choices, Point, Pretrained, Tuning};
-use super::intermittent::are_mostly_intermittent;
 use super::network::{shipped, sizes};
 use super::tuning::{LEAST_STEPS, Tuner, steps_for};
 use crate::data::Panel;
 use crate::forecast::Origin;
 use crate::keys::Section;
 use crate::models::contract::{Fit, Footprint, Forecaster, Spec, Task};
+use crate::models::intermittent::are_mostly_intermittent;
 use crate::validation::{HELD_OUT_SHARE, Holdout, OutOfSample, spread_of_latest};
 
 /// Forecasts from fewer rows than this are too wild to learn from.
@@ -130,6 +130,10 @@ impl Spec for PretrainedSpec {
     /// to check it on.
     fn refit(&self, judged: &dyn Forecaster, _: &Panel, _: &Task) -> Result<Arc<dyn Forecaster>> {
         Ok(Arc::new(judged.as_kind::<Pretrained>()?.clone()))
+    }
+
+    fn takes_known(&self) -> bool {
+        true
     }
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {

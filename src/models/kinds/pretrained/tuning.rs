@@ -5,9 +5,9 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
 use super::cycles::Cycles;
-use super::fitted::past_at;
 use super::learning::{Slot, batch, descend};
 use super::mixture::MixtureLoss;
+use super::upright::Upright;
 use crate::data::Panel;
 use crate::forecast::Origin;
 use crate::models::contract::Task;
@@ -90,10 +90,11 @@ impl Tuner<'_> {
     }
 
     fn fill(&self, origin: Origin, slot: Slot, rng: &mut impl Rng) {
-        let outcomes = origin.outcomes(self.rows);
+        let upright = Upright::at(self.rows, origin, self.cycles);
+        let outcomes = origin.outcomes(self.rows).iter().take(self.task.horizon);
         slot.fill(
-            past_at(self.rows, origin, self.cycles),
-            &outcomes[..self.task.horizon.min(outcomes.len())],
+            upright.past(),
+            &Vec::from_iter(outcomes.map(|outcome| upright.sign * outcome)),
             rng,
         );
     }

@@ -1,4 +1,4 @@
-//! The running means that the simple forecasts are made of.
+//! The running means that simple forecasts and filters are made of.
 
 /// Draws a phase's mean toward zero, as far as this much weight on a zero would.
 const SHRINKAGE: f64 = 0.05;

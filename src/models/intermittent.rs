@@ -21,7 +21,7 @@ pub(super) fn is_intermittent(values: &[f64]) -> bool {
         && recent.iter().all(|&value| value >= 0.0)
 }
 
-pub(crate) fn are_mostly_intermittent(panel: &Panel) -> bool {
+pub(super) fn are_mostly_intermittent(panel: &Panel) -> bool {
     mean(
         thin(&panel.series, SERIES_EXAMINED)
             .map(|series| f64::from(is_intermittent(series.target()))),
