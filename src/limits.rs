@@ -37,6 +37,17 @@ pub(crate) fn ensure_periods(periods: usize, columns: usize, remedy: &str) -> Re
     ensure_memory(periods * (16 + 6 * columns), remedy)
 }
 
+/// Columns of the regression on known inputs, whose cost grows with the square of it.
+const EFFECTS: usize = 2_000;
+
+pub(crate) fn ensure_effects(columns: usize) -> Result<()> {
+    ensure!(
+        columns <= EFFECTS,
+        "its known inputs have {columns} possible effects, past the limit of {EFFECTS}\nhelp: name fewer columns in `data.known`"
+    );
+    Ok(())
+}
+
 /// Less than this is not worth the look at the machine.
 const TRIFLING_BYTES: usize = 32 << 20;
 

@@ -68,6 +68,16 @@ pub(crate) trait Spec: Debug + Send + Sync {
         &[]
     }
 
+    /// Whether it is given the effects of known inputs and holidays.
+    fn takes_known(&self) -> bool {
+        false
+    }
+
+    /// Whether it looks for a country's holidays in the rows, where the user has named none.
+    fn finds_holidays(&self) -> bool {
+        false
+    }
+
     /// Whether it is fitted to each series alone.
     fn is_per_series(&self) -> bool {
         false

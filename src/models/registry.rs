@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::contract::{Forecaster, Kind, Loader, ModelSpec, Stored};
+use super::effects::{self, WithEffects};
 use super::kinds;
 use super::per_series::{self, PerSeries};
 use crate::data::{Panel, Role, SERIES_EXAMINED, Seasons, Series};
@@ -37,11 +38,15 @@ pub(crate) fn read(name: &str, table: &Section) -> Result<ModelSpec> {
     let kind = table.required("kind", table.choice("kind", &choices)?)?;
     let mut spec = (kind.read)(table)?;
     table.finish()?;
+    let takes_known = spec.takes_known();
     if spec.is_per_series() {
         spec = Arc::new(PerSeries {
             spec,
             fallback: with_defaults("naive")?.spec,
         });
+    }
+    if takes_known {
+        spec = Arc::new(WithEffects(spec));
     }
     Ok(ModelSpec {
         name: name.to_owned(),
@@ -124,8 +129,10 @@ pub(super) fn find(name: &str) -> Result<&'static Kind> {
 }
 
 pub(super) fn load(stored: Stored, loader: &Loader) -> Result<Arc<dyn Forecaster>> {
-    if stored.kind == per_series::NAME {
-        return per_series::load(stored.state, loader);
-    }
-    (find(&stored.kind)?.load)(stored.state, loader)
+    let load = match stored.kind.as_str() {
+        per_series::NAME => per_series::load,
+        effects::NAME => effects::load,
+        kind => find(kind)?.load,
+    };
+    load(stored.state, loader)
 }

@@ -76,7 +76,7 @@ fn forecasts(specs: &[ModelSpec], panel: &Panel) -> Vec<Forecasts> {
     };
     let origins = [Stride::over(TRAINING - 1..ROWS, 1); 2];
     let forecast = |model: &Model| {
-        let made = model.out_of_sample(panel, &origins).unwrap();
+        let made = model.out_of_sample(panel, &origins, false).unwrap();
         model
             .calibrated(panel, &made, &origins, &Levels::default())
             .remove(0)
@@ -123,6 +123,51 @@ fn changing_later_rows_leaves_every_bit_of_earlier_forecasts_and_intervals() {
         {
             assert_eq!(before.slice(0..earlier), after.slice(0..earlier), "{name}");
             assert_ne!(before.quantiles, after.quantiles, "{name}");
+        }
+    }
+}
+
+#[test]
+fn of_later_rows_only_a_known_column_matters_and_only_within_the_horizon() {
+    let specs = specs(&SCALINGS[..1]);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(3);
+    let walks: Vec<Vec<f64>> = (0..6).map(|_| random_walk(&mut rng, ROWS)).collect();
+    let cut = TRAINING + 9;
+    // The third column is a plan that lifts the others. From the cut on, one or the other changes.
+    let with = |target_factor: f64, is_replanned: bool| {
+        let mut panel = panel(|series, column, row| {
+            let is_on = row * row % 13 == 3;
+            match column {
+                2 => f64::from(is_on ^ (is_replanned && row >= cut)),
+                _ => {
+                    (100.0 + walks[3 * series + column][row] + 30.0 * f64::from(is_on))
+                        * if row < cut { 1.0 } else { target_factor }
+                }
+            }
+        });
+        std::sync::Arc::make_mut(&mut panel.columns)[2].role = Role::Known;
+        forecasts(&specs, &panel)
+    };
+    let [before, retargeted, replanned] = [with(1.0, false), with(-7.0, false), with(1.0, true)];
+    let earlier = (cut + 1 - TRAINING) * HORIZON;
+    let unreached = earlier - HORIZON * HORIZON;
+    for (index, ModelSpec { name, kind, .. }) in specs.iter().enumerate() {
+        assert_eq!(
+            before[index].slice(0..earlier),
+            retargeted[index].slice(0..earlier),
+            "{name}"
+        );
+        assert_eq!(
+            before[index].slice(0..unreached),
+            replanned[index].slice(0..unreached),
+            "{name}"
+        );
+        if ["auto", "pretrained", "lstm", "linear"].contains(&kind.name) {
+            assert_ne!(
+                before[index].slice(0..earlier),
+                replanned[index].slice(0..earlier),
+                "{name}"
+            );
         }
     }
 }

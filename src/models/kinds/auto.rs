@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::lstm;
-use super::pretrained::{PretrainedSpec, are_mostly_intermittent};
+use super::pretrained::PretrainedSpec;
 use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin, Request, Shuffle};
 use crate::keys::{Document, Section};
@@ -18,6 +18,7 @@ use crate::limits;
 use crate::models::contract::{
     Fit, Footprint, Forecaster, Kind, Loader, Spec, Stored, Summary, Task,
 };
+use crate::models::intermittent::are_mostly_intermittent;
 use crate::nn::Tensors;
 use crate::statistics::inverse;
 use crate::validation::{Volatility, blend_share};
@@ -61,6 +62,7 @@ struct AutoSpec {
     alone: Arc<dyn Spec>,
     /// The blend does the averaging that an ensemble would.
     blended: Arc<dyn Spec>,
+    finds_holidays: bool,
 }
 
 #[derive(Debug)]
@@ -96,6 +98,7 @@ fn read(keys: &Section) -> Result<Arc<dyn Spec>> {
     };
     Ok(Arc::new(AutoSpec {
         pretrained: PretrainedSpec::read(keys)?,
+        finds_holidays: keys.flag("find_holidays")?.unwrap_or(true),
         alone: lstm_with("")?,
         blended: lstm_with("ensemble = 1")?,
     }))
@@ -237,6 +240,14 @@ impl Spec for AutoSpec {
             Err(error) => auto.choices.failure = Some(first_line(&error)),
         }
         Ok(Arc::new(auto))
+    }
+
+    fn finds_holidays(&self) -> bool {
+        self.finds_holidays
+    }
+
+    fn takes_known(&self) -> bool {
+        true
     }
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {

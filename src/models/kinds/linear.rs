@@ -85,6 +85,10 @@ impl Spec for LinearSpec {
         }))
     }
 
+    fn takes_known(&self) -> bool {
+        true
+    }
+
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
         let windows = Windows::choose(&self.inputs, training, task)?;
         ensure!(

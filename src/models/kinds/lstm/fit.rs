@@ -101,6 +101,10 @@ impl Spec for LstmSpec {
         Ok(Arc::new(trainer.train_again(self, judged, &all)?))
     }
 
+    fn takes_known(&self) -> bool {
+        true
+    }
+
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
         let windows = Windows::choose(&self.inputs, training, task)?;
         let rows: usize = training.series.iter().map(Series::len).sum();

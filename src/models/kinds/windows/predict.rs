@@ -26,6 +26,7 @@ pub(crate) fn forecast_with(
         origins,
         horizon,
         shuffle,
+        ..
     } = *request;
     let donors = shuffle.map_or(origins, |shuffle| shuffle.donors);
     let cutter = Cutter::new(windows, panel, origins.iter().chain(donors))?;
