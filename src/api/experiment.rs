@@ -165,7 +165,7 @@ impl Trained<'_> {
         let out = Folder::new(
             folder.as_ref().to_owned(),
             owner,
-            &self.experiment.config.inputs(),
+            &self.experiment.config.data.inputs(),
         )?;
         let out = if self.is_final {
             out.join(FINAL_FOLDER)

@@ -94,7 +94,7 @@ impl ExperimentArgs {
                 name = "sample".to_owned();
             }
         }
-        let inputs = [config.inputs(), vec![path.to_owned()]].concat();
+        let inputs = [config.data.inputs(), vec![path.to_owned()]].concat();
         let plain_out = (self.out.is_none() && owner != plain_owner).then(|| {
             Folder::new(
                 plain_owner.default_folder(&plain_name),
@@ -132,17 +132,17 @@ impl ExperimentArgs {
         options: DataArgs,
         console: &'a Console,
     ) -> Result<Opened<'a>> {
-        let out = out_folder(self.out.as_ref(), &stem(file), &[file.to_owned()])?;
-        let plan = Plan::of(
-            &options.spec(file.to_owned()),
-            self.ahead.horizon.map(usize::from),
-        )?;
+        let spec = options.spec(file.to_owned());
+        let out =
+            out_folder(self.out.as_ref(), &stem(file), &[file.to_owned()])?.sparing(&spec.inputs());
+        let plan = Plan::of(&spec, self.ahead.horizon.map(usize::from))?;
         let mut document = Document::parse(SAVED_CONFIG, plan.config, Path::new(""))?;
         let planned = document.table.get("data").cloned();
         self.apply_overrides(&mut document)?;
         let config = Config::new(document)?;
         let is_same_data = config.document.table.get("data") == planned.as_ref()
             && config.data.covariates.is_empty()
+            && config.totals.columns.is_empty()
             && config
                 .models
                 .iter()
@@ -177,6 +177,13 @@ impl ExperimentArgs {
                 &["forecast", "levels"],
                 self.ahead.levels.clone().into(),
                 "--levels",
+            )?;
+        }
+        if !self.ahead.totals.is_empty() {
+            document.set(
+                &["forecast", "totals"],
+                self.ahead.totals.clone().into(),
+                "--totals",
             )?;
         }
         if let Some(horizon) = self.ahead.horizon {

@@ -63,6 +63,6 @@ impl Forecast {
             test: None,
         };
         console.result(&printed, || outlook::text(outlook))?;
-        console.save(&out, &outlook::files(outlook)?, &[])
+        console.save(&out, &outlook::files(outlook)?, &outlook::FILE_NAMES)
     }
 }

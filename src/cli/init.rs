@@ -19,7 +19,13 @@ pub(super) struct Init {
 impl Init {
     pub(super) fn run(self, console: &Console) -> Result<()> {
         let horizon = self.ahead.horizon.map_or(1, usize::from);
-        let text = config_for(&self.file.spec(), horizon, &self.ahead.levels, console)?;
+        let text = config_for(
+            &self.file.spec(),
+            horizon,
+            &self.ahead.levels,
+            &self.ahead.totals,
+            console,
+        )?;
         console.result(
             &json!({ "config": text.parse::<toml::Table>()?, "toml": text }),
             || text.clone(),

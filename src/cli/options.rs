@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use crate::config::{parse_mark, parse_zone};
+use crate::data::HolidaySource;
 use crate::data::{Aggregate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source, Spacing};
 use crate::limits;
 use crate::scoring::{TestLoss, TestOptions};
@@ -86,6 +87,7 @@ impl ReadArgs {
             decimal: self.decimal,
             skip_rows: self.skip_rows,
             timezone: self.timezone,
+            ..ReadOptions::default()
         }
     }
 }
@@ -141,6 +143,12 @@ pub(super) struct DataArgs {
     /// The column to forecast; several make a panel [default: found by name, or else the first measure]
     #[arg(long, value_name = "COLUMNS")]
     target: Option<String>,
+    /// Columns whose future is known, such as planned prices: the last rows have them, and no target
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    known: Vec<String>,
+    /// A country's public holidays, as in US or JP; a file of dates and names; or both
+    #[arg(long, value_name = "CODE,FILE", value_delimiter = ',')]
+    holidays: Vec<String>,
     #[command(flatten)]
     read: ReadArgs,
     #[command(flatten)]
@@ -155,8 +163,17 @@ impl FileArgs {
 
 impl DataArgs {
     pub(super) fn spec(self, file: PathBuf) -> DataSpec {
-        let spec = DataSpec::new(Source::File(file), self.read.options());
+        let read = ReadOptions {
+            known: self.known,
+            ..self.read.options()
+        };
+        let spec = DataSpec::new(Source::File(file), read);
         DataSpec {
+            holidays: self
+                .holidays
+                .iter()
+                .map(|text| HolidaySource::new(text, text.into()))
+                .collect(),
             targets: Vec::from_iter(self.target),
             ..self.periods.apply(spec)
         }
@@ -172,4 +189,7 @@ pub(super) struct AheadArgs {
     /// The intervals to give, in percent [default: 80,95]
     #[arg(long, value_name = "L1,L2,...", value_delimiter = ',')]
     pub levels: Vec<f64>,
+    /// Sums to give, with intervals of their own: over the `horizon`, over `all` series, or by a column
+    #[arg(long, value_name = "BY,...", value_delimiter = ',')]
+    pub totals: Vec<String>,
 }

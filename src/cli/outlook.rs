@@ -5,23 +5,28 @@ use serde_json::{Map, Value, json};
 
 use crate::experiment::Outlook;
 use crate::forecast::ForecastTable;
+use crate::report::totals_csv;
 use crate::report::{Evaluation, File, TextTable, chart_png, decimals_for, fan_chart, fixed, wrap};
 use serde::{Serialize, Serializer};
 
-pub(super) const FILE_NAMES: [&str; 2] = ["forecast.csv", "forecast.png"];
+pub(super) const FILE_NAMES: [&str; 3] = ["forecast.csv", "forecast.png", "totals.csv"];
 
 /// More forecasts than these are left to `forecast.csv`.
 const ROWS_SHOWN: usize = 60;
 
 pub(super) fn files(outlook: &Outlook) -> Result<Vec<File>> {
-    let [table, chart] = FILE_NAMES;
-    Ok(vec![
+    let [table, chart, totals_file] = FILE_NAMES;
+    let mut files = vec![
         File::of_forecasts(table, &outlook.table, false),
         File::new(
             chart,
             chart_png(&fan_chart(&outlook.table, &outlook.history))?,
         ),
-    ])
+    ];
+    if let Some(totals) = &outlook.totals {
+        files.push(File::new(totals_file, totals_csv(totals, false)?));
+    }
+    Ok(files)
 }
 
 /// What `--json` prints.
@@ -124,7 +129,7 @@ pub(super) fn text(outlook: &Outlook) -> String {
     if cells.count() > ROWS_SHOWN {
         text += "The rest are in forecast.csv.\n";
     }
-    text += "~ marks an estimate: future dates follow the data's calendar, and know no holidays.\n";
+    text += "~ marks an estimate: future dates follow the data's calendar.\n";
     text.extend(outlook.notes.iter().map(|note| wrap(note)));
     text
 }

@@ -24,6 +24,7 @@ pub(super) fn run(
             .chain(outlook::FILE_NAMES)
             .chain([SAVED_CONFIG]),
     )?;
+    experiment.ensure_future_is_known(experiment.config.split.horizon)?;
     let mut judged = Models::default();
     let mut test = None;
     if experiment.can_judge() {
@@ -80,7 +81,11 @@ pub(super) fn run(
             .flatten(),
     );
     files.push(File::new(SAVED_CONFIG, config_text(&experiment)));
-    console.save(&out, &files, &Vec::from_iter(Evaluation::file_names()))
+    console.save(
+        &out,
+        &files,
+        &Vec::from_iter(Evaluation::file_names().chain(outlook::FILE_NAMES)),
+    )
 }
 
 fn ensure_config_is_ours(out: &Folder) -> Result<()> {

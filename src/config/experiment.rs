@@ -1,13 +1,12 @@
 //! The whole config, validated.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
 use super::{TuneSpec, data, models};
 use crate::data::{DataSpec, Source, Split, SplitBy, TestRows, Time};
 use crate::forecast::Levels;
+use crate::forecast::TotalsSpec;
 use crate::keys::{Document, Section, items, real};
 use crate::limits;
 use crate::models::ModelSpec;
@@ -21,6 +20,7 @@ pub(crate) struct Config {
     pub data: DataSpec,
     pub split: Split,
     pub levels: Levels,
+    pub totals: TotalsSpec,
     /// The last date that tuning saw, by series; the empty name stands for every series.
     tuned_until: IndexMap<String, Time>,
     pub backtest: Option<BacktestSpec>,
@@ -44,21 +44,6 @@ impl Config {
             .copied()
     }
 
-    /// The data files that it names.
-    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
-        let covariates = self
-            .data
-            .covariates
-            .iter()
-            .map(|covariate| covariate.path.clone());
-        self.data
-            .source
-            .paths()
-            .into_iter()
-            .chain(covariates)
-            .collect()
-    }
-
     pub(crate) fn new(document: Document) -> Result<Self> {
         Self::with_source(document, None)
     }
@@ -78,7 +63,9 @@ impl Config {
         let tune_table = root.child("tune")?;
         root.finish()?;
 
-        let data = data::read(&data_table, &covariates_table, source)?;
+        let mut data = data::read(&data_table, &covariates_table, source)?;
+        let totals = TotalsSpec::new(forecast_table.list("totals")?.unwrap_or_default());
+        data.read.groupings.clone_from(&totals.columns);
         ensure!(
             models_table.len() > 0,
             "{} has no models\nhelp: add a table such as [models.lstm] with kind = \"lstm\"",
@@ -100,6 +87,7 @@ impl Config {
             backtest: backtest(&backtest_table)?,
             tune: TuneSpec::read(&tune_table, &models)?,
             split,
+            totals,
             tuned_until,
             data,
             models,

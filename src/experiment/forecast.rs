@@ -10,8 +10,10 @@ use super::run::Entry;
 use super::{Experiment, Failure, Models};
 use crate::data::{Fold, Series, Time};
 use crate::forecast::ForecastTable;
+use crate::forecast::Totals;
 use crate::models::{Model, Task, fit_all, registry};
 use crate::words::list;
+use anyhow::ensure;
 
 #[derive(Serialize)]
 pub(crate) struct Outlook {
@@ -22,13 +24,15 @@ pub(crate) struct Outlook {
     /// The date of the last value used of each covariate.
     pub covariates: IndexMap<String, Time>,
     pub trained_until: IndexMap<String, Option<Time>>,
-    /// Always true: future dates follow the data's calendar, and know no holidays.
+    /// Always true: future dates follow the data's calendar.
     pub dates_are_estimates: bool,
     pub notes: Vec<String>,
     /// What was assumed, cleaned or left out of the data.
     pub data_notes: Vec<String>,
     #[serde(skip)]
     pub table: Arc<ForecastTable>,
+    #[serde(skip)]
+    pub totals: Option<Totals>,
     /// The table's first series.
     #[serde(skip)]
     pub history: Series,
@@ -38,6 +42,13 @@ impl Experiment<'_> {
     /// A model that cannot forecast is left out, and its error joins `models.failures`.
     pub(crate) fn forecast(&self, models: &mut Models) -> Result<Outlook> {
         let panel = self.panel();
+        let horizon = models
+            .fitted
+            .values()
+            .map(|model| model.settings.horizon)
+            .max()
+            .unwrap_or(1);
+        self.ensure_future_is_known(horizon)?;
         let fold = Fold::whole(panel);
         let mut entries = models.entries(|name, model| self.ahead(name, model, &fold))?;
         let is_covered = |series: usize| {
@@ -46,12 +57,6 @@ impl Experiment<'_> {
                 .any(|entry| entry.runs[0].forecasts[series].is_some())
         };
         let covered: Vec<bool> = (0..panel.series.len()).map(is_covered).collect();
-        let horizon = models
-            .fitted
-            .values()
-            .map(|model| model.settings.horizon)
-            .max()
-            .unwrap_or(1);
         entries.extend(self.baselines_ahead(&fold, horizon, &covered)?);
 
         let table = self.tabulate(&[fold], &mut entries);
@@ -90,8 +95,38 @@ impl Experiment<'_> {
                 .collect(),
             history: panel.series[first_covered].clone(),
             origin,
+            totals: self.totals(&table, &entries),
             table: table.into(),
         })
+    }
+
+    /// Fails, naming the column and the dates, if a known column does not reach through `horizon`.
+    pub(crate) fn ensure_future_is_known(&self, horizon: usize) -> Result<()> {
+        let panel = self.panel();
+        for column in panel.planned() {
+            for series in panel.running() {
+                let values = &series.known(column)[series.len()..];
+                let future = panel
+                    .calendar
+                    .following(series.times()[series.len() - 1])
+                    .take(horizon)
+                    .enumerate();
+                let missing =
+                    future.filter(|(step, _)| values.get(*step).is_none_or(|value| value.is_nan()));
+                let dates = list(missing.map(|(_, time)| time), 5);
+                let whose = if series.name.is_empty() {
+                    String::new()
+                } else {
+                    format!(" of series `{}`", series.name)
+                };
+                ensure!(
+                    dates.is_empty(),
+                    "the known column `{}`{whose} has no value for {dates}\nhelp: add a row for each future date, with that value and an empty target; or lower the horizon",
+                    panel.columns[column].label
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Forecasts from each series' last row.

@@ -25,6 +25,7 @@ pub(crate) fn config_for(
     spec: &DataSpec,
     horizon: usize,
     levels: &[f64],
+    totals: &[String],
     observer: &dyn Observer,
 ) -> Result<String> {
     let files = spec.read_files()?;
@@ -72,7 +73,7 @@ pub(crate) fn config_for(
         include_str!("init.toml.in"),
         data = data_keys(spec, table, seasons)?,
         horizon = horizon,
-        levels = levels_table(levels),
+        levels = forecast_table(levels, totals),
         features = Value::from(used),
         others = if others.is_empty() {
             others
@@ -134,12 +135,23 @@ impl Features {
     }
 }
 
-fn levels_table(levels: &[f64]) -> String {
-    if levels.is_empty() {
-        return String::new();
+fn forecast_table(levels: &[f64], totals: &[String]) -> String {
+    let mut keys = String::new();
+    if !levels.is_empty() {
+        keys += &format!(
+            "levels = {}  # central intervals, in percent\n",
+            Value::from(levels.to_vec())
+        );
     }
-    format!(
-        "[forecast]\nlevels = {}  # central intervals, in percent\n\n",
-        Value::from(levels.to_vec())
-    )
+    if !totals.is_empty() {
+        keys += &format!(
+            "totals = {}  # sums, with intervals of their own\n",
+            Value::from(totals.to_vec())
+        );
+    }
+    if keys.is_empty() {
+        keys
+    } else {
+        format!("[forecast]\n{keys}\n")
+    }
 }

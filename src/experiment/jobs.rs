@@ -122,6 +122,7 @@ impl Experiment<'_> {
             "roles": Vec::from_iter(span.columns.iter().map(|column| column.role).filter(|role| role.is_price())),
             "origins": fold.within_span().origins(&self.config.split),
             "levels": self.config.levels,
+            "totals": Vec::from_iter(self.config.totals.sums(&self.data).into_iter().map(|sum| json!([sum.by, sum.members]))),
             "seasons": Vec::from_iter(task.seasons.all()),
         });
         Ok(Digest::of(identity.to_string().as_bytes()))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Experiment;
 use crate::data::Fold;
 use crate::forecast::Forecasts;
+use crate::forecast::Margins;
 use crate::models::{Model, Summary};
 use crate::validation::Importance;
 
@@ -14,6 +15,8 @@ use crate::validation::Importance;
 pub(super) struct Run {
     /// By series; `None` for one that the model cannot forecast.
     pub forecasts: Vec<Option<Forecasts>>,
+    /// Of the totals.
+    pub margins: Vec<Margins>,
     pub importance: Importance,
     pub summary: Summary,
 }
@@ -29,19 +32,22 @@ impl Experiment<'_> {
     pub(super) fn run(&self, model: &Model, fold: &Fold) -> Result<Run> {
         let panel = fold.span(self.panel());
         let origins = fold.within_span().origins(&self.config.split);
-        let made = model.out_of_sample(&panel, &origins)?;
+        let sums = self.config.totals.sums(&self.data);
+        let wants_means = !sums.is_empty();
+        let made = model.out_of_sample(&panel, &origins, wants_means)?;
         let (forecasts, importance) = rayon::join(
             || model.calibrated(&panel, &made, &origins, &self.config.levels),
             || {
                 if fold.looks_ahead {
                     Ok(Importance::default())
                 } else {
-                    model.importance(&panel, &made)
+                    model.importance(&panel, &made, wants_means)
                 }
             },
         );
         Ok(Run {
             forecasts,
+            margins: model.margins(&panel, &origins, &sums, &self.config.levels)?,
             importance: importance?,
             summary: model.summary(),
         })

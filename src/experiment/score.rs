@@ -65,6 +65,7 @@ pub(crate) fn score(
     }
     Ok(Evaluation {
         scores,
+        totals: None,
         provenance: provenance(&table),
         data_notes,
         table: table.into(),

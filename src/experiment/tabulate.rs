@@ -6,8 +6,11 @@ use indexmap::IndexMap;
 use super::run::Entry;
 use super::{Experiment, Failure};
 use crate::data::Fold;
+use crate::data::Time;
 use crate::forecast::{ForecastTable, Forecasts, ModelColumn, Row};
+use crate::forecast::{Margins, Totals};
 use crate::report::{Evaluation, Provenance};
+use crate::scoring::TotalScores;
 use crate::scoring::{Scores, TestOptions, mase_scale};
 use crate::validation::Importance;
 
@@ -44,6 +47,12 @@ impl Experiment<'_> {
                     &series.sound()[fold.training[index].clone()],
                     self.config.data.season(),
                 );
+                let last_origin = origins.rows().last().unwrap_or(0);
+                let times: Vec<Time> = series
+                    .slice(origins.first..series.len())
+                    .times_onward(&panel.calendar)
+                    .take(last_origin - origins.first + horizon + 1)
+                    .collect();
                 let cells = origins
                     .rows()
                     .flat_map(|origin| (1..=horizon).map(move |step| (origin, step)));
@@ -52,13 +61,7 @@ impl Experiment<'_> {
                         series: index,
                         fold: number,
                         origin: series.times()[origin],
-                        date: series
-                            .times()
-                            .get(origin + step)
-                            .copied()
-                            .unwrap_or_else(|| {
-                                panel.calendar.after(series.times()[origin], step as i64)
-                            }),
+                        date: times[origin + step - origins.first],
                         step,
                         actual: series
                             .actuals()
@@ -82,6 +85,24 @@ impl Experiment<'_> {
             }
         }
         table
+    }
+
+    /// `None` unless some are asked for.
+    pub(super) fn totals(&self, table: &ForecastTable, entries: &[Entry]) -> Option<Totals> {
+        let config = &self.config;
+        let margins: Vec<Vec<&Margins>> = entries
+            .iter()
+            .map(|entry| entry.runs.iter().flat_map(|run| &run.margins).collect())
+            .collect();
+        (!config.totals.is_empty()).then(|| {
+            Totals::of(
+                table,
+                &self.data,
+                &config.totals.sums(&self.data),
+                &margins,
+                &config.levels,
+            )
+        })
     }
 
     /// Names the series that `table` lacks.
@@ -132,8 +153,11 @@ impl Experiment<'_> {
             .iter()
             .map(|failure| (failure.model.clone(), failure.cause()))
             .collect();
+        let totals = self.totals(&table, entries);
+        scores.totals = totals.iter().flat_map(TotalScores::of).collect();
         Ok(Evaluation {
             scores,
+            totals,
             provenance: self.provenance(),
             data_notes: self.data.said(),
             table: table.into(),

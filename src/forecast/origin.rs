@@ -37,6 +37,8 @@ pub(crate) struct Request<'a> {
     pub origins: &'a [Origin],
     pub horizon: usize,
     pub shuffle: Option<Shuffle<'a>>,
+    /// Whether points must be means, which add up, even where a kind prefers medians.
+    pub wants_means: bool,
 }
 
 /// Takes one column's history from other origins, to see what the column was worth.
@@ -54,6 +56,7 @@ impl<'a> Request<'a> {
             origins,
             horizon,
             shuffle: None,
+            wants_means: false,
         }
     }
 }

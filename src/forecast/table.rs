@@ -65,7 +65,7 @@ impl ModelColumn {
     }
 
     /// `forecast` has the quantiles of this column's [`Levels::probabilities`].
-    fn push(&mut self, forecast: Option<Distribution>) {
+    pub(super) fn push(&mut self, forecast: Option<Distribution>) {
         self.values
             .push(forecast.map_or(f64::NAN, |forecast| forecast.point));
         let middle = self.intervals.len();

@@ -2,14 +2,18 @@
 //! `registry.rs` lists the kinds.
 
 mod contract;
+mod effects;
 mod feasibility;
 mod fitting;
 mod history;
+mod intermittent;
 mod kinds;
 mod model;
 mod per_series;
 pub(crate) mod registry;
+mod replay;
 mod settings;
+mod smoothing;
 mod store;
 #[cfg(test)]
 mod tests;

@@ -41,7 +41,12 @@ impl Model {
     }
 
     /// Uncalibrated forecasts from each series' `rows`. A series with too short a history gets none.
-    pub(crate) fn out_of_sample(&self, panel: &Panel, rows: &[Stride]) -> Result<OutOfSample> {
+    pub(crate) fn out_of_sample(
+        &self,
+        panel: &Panel,
+        rows: &[Stride],
+        wants_means: bool,
+    ) -> Result<OutOfSample> {
         let horizon = self.settings.horizon;
         // Origins since training are replayed, so that their outcomes update the intervals.
         let replayed =
@@ -55,11 +60,12 @@ impl Model {
                     }
                     _ => Stride::NONE,
                 });
-        let made = self.forecaster.out_of_sample(
-            panel,
-            Origin::list(replayed.map(Stride::rows)),
-            horizon,
-        )?;
+        let origins = Origin::list(replayed.map(Stride::rows));
+        let forecasts = self.forecaster.forecast(&Request {
+            wants_means,
+            ..Request::new(panel, &origins, horizon)
+        })?;
+        let made = OutOfSample { origins, forecasts };
         ensure!(
             made.forecasts.points.iter().all(|point| point.is_finite()),
             "its forecasts are NaN or infinite\nhelp: look for extreme values in the data, or lower `learning_rate`"
@@ -123,12 +129,22 @@ impl Model {
     }
 
     /// Permutation importance at the origins of `made`, whose outcomes must be in `panel`.
-    pub(crate) fn importance(&self, panel: &Panel, made: &OutOfSample) -> Result<Importance> {
+    pub(crate) fn importance(
+        &self,
+        panel: &Panel,
+        made: &OutOfSample,
+        wants_means: bool,
+    ) -> Result<Importance> {
         if self.kind.is_baseline || made.origins.is_empty() {
             return Ok(Importance::default());
         }
         let first_origin = |series| self.first_origin(panel, series).unwrap_or(0);
-        let forecast = |request: &Request| self.forecaster.forecast(request);
+        let forecast = |request: &Request| {
+            self.forecaster.forecast(&Request {
+                wants_means,
+                ..*request
+            })
+        };
         Importance::measure(panel, made, &self.settings.features, first_origin, forecast)
     }
 }

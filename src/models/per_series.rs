@@ -199,8 +199,8 @@ impl Forecaster for Fitted {
             self.by_series[&*series.name].forecast(&Request {
                 panel: &request.panel.only(series),
                 origins: &alone(own),
-                horizon: request.horizon,
                 shuffle,
+                ..*request
             })
         };
         let groups: Vec<&[Origin]> = Origin::by_series(request.origins).collect();

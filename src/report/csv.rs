@@ -6,6 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use crate::forecast::ForecastTable;
+use crate::forecast::Totals;
 
 /// Rows that a thread turns into text before it is written.
 const ROWS_A_THREAD: usize = 10_000;
@@ -77,4 +78,35 @@ pub(super) fn write_forecasts(
         }
     }
     Ok(())
+}
+
+/// With the outcomes, if `with_actual`.
+pub(crate) fn totals_csv(totals: &Totals, with_actual: bool) -> Result<Vec<u8>> {
+    let keys = ["by", "series", "origin", "date", "until"]
+        .into_iter()
+        .chain(with_actual.then_some("actual"));
+    let header: Vec<String> = keys
+        .map(String::from)
+        .chain(totals.models.iter().flat_map(|model| model.labels()))
+        .collect();
+    let rows = totals.rows.iter().enumerate().map(|(index, row)| {
+        let dates = [row.origin, row.date, row.until].map(String::from);
+        let values = with_actual
+            .then_some(row.actual)
+            .into_iter()
+            .chain(totals.models.iter().flat_map(|model| model.cells(index)));
+        let values = values.map(|value| {
+            if value.is_finite() {
+                value.to_string()
+            } else {
+                String::new()
+            }
+        });
+        [row.by.clone(), row.series.clone()]
+            .into_iter()
+            .chain(dates)
+            .chain(values)
+            .collect()
+    });
+    plain_csv(&header, rows)
 }

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::forecast::ForecastTable;
+use crate::forecast::Totals;
 use crate::nn::LossCurve;
 use crate::scoring::Scores;
 
@@ -20,6 +21,8 @@ pub(crate) struct Evaluation {
     pub provenance: Provenance,
     #[serde(skip)]
     pub table: Arc<ForecastTable>,
+    #[serde(skip)]
+    pub totals: Option<Totals>,
     #[serde(skip)]
     pub curves: IndexMap<String, LossCurve>,
 }

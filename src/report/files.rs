@@ -7,6 +7,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::csv::totals_csv;
 use super::csv::write_forecasts;
 use super::html::{self, Plots};
 use super::{Evaluation, chart_png, charts};
@@ -72,8 +73,9 @@ impl Evaluation {
         "metrics.json",
     ];
 
-    /// Plots that only some evaluations have, and that must not outlive the one they belong to.
-    pub(crate) const OPTIONAL_FILES: [&str; 2] = ["loss.png", "cumulative_loss.png"];
+    /// Files that only some evaluations have, and that must not outlive the one they belong to.
+    pub(crate) const OPTIONAL_FILES: [&str; 3] =
+        ["loss.png", "cumulative_loss.png", "predicted_totals.csv"];
 
     pub(crate) fn file_names() -> impl Iterator<Item = &'static str> {
         Self::FILES.into_iter().chain(Self::OPTIONAL_FILES)
@@ -81,7 +83,7 @@ impl Evaluation {
 
     pub(crate) fn files(&self) -> Result<Vec<File>> {
         let [predictions_png, changes_png, csv, report, metrics] = Self::FILES;
-        let [loss_png, cumulative_png] = Self::OPTIONAL_FILES;
+        let [loss_png, cumulative_png, totals_file] = Self::OPTIONAL_FILES;
         let plots = Plots {
             predictions: charts::predictions(&self.table),
             changes: charts::changes(&self.table),
@@ -105,7 +107,16 @@ impl Evaluation {
             ])
         };
         let (pictures, texts) = rayon::join(|| pictures.collect::<Result<Vec<File>>>(), texts);
-        Ok(pictures?.into_iter().chain(texts?).collect())
+        let totals = self
+            .totals
+            .as_ref()
+            .map(|totals| totals_csv(totals, true))
+            .transpose()?;
+        Ok(pictures?
+            .into_iter()
+            .chain(texts?)
+            .chain(totals.map(|text| File::new(totals_file, text)))
+            .collect())
     }
 }
 

@@ -57,6 +57,7 @@ pub(super) fn page(evaluation: &Evaluation, plots: &Plots) -> String {
                 h2 { "Forecasts" }
                 (figure(&plots.predictions))
                 @if let Some(intervals) = tables::intervals(scores) { (table(&intervals)) }
+                @if let Some(totals) = tables::totals(scores) { (table(&totals)) }
                 (figure(&plots.changes))
                 h2 { "When and where each model won" }
                 (drawn(plots.cumulative_loss.as_ref()))

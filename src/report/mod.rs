@@ -14,7 +14,7 @@ mod tables;
 mod terminal;
 
 pub(crate) use self::chart::{Chart, Line, Point, Style, numbered};
-pub(crate) use self::csv::plain_csv;
+pub(crate) use self::csv::{plain_csv, totals_csv};
 pub(crate) use self::png::{chart_png, matrix_png};
 pub(crate) use charts::fan_chart;
 pub(crate) use figures::{decimals_for, fixed};

@@ -1,6 +1,7 @@
 //! The tables that the terminal and the HTML report share.
 
 use super::figures::{UNDEFINED, decimals_for, fixed, p_value, percent};
+use crate::scoring::TotalScores;
 use crate::scoring::{Metrics, ModelScores, Scores};
 use crate::words::{count, plain};
 
@@ -269,4 +270,31 @@ pub(super) fn importance(scores: &Scores) -> Option<TextTable> {
         .into_iter()
         .chain(models.iter().map(|(name, _)| name.as_str()));
     (!models.is_empty()).then(|| TextTable::new(header, features.iter().map(row)))
+}
+
+pub(super) fn totals(scores: &Scores) -> Option<TextTable> {
+    let levels = scores
+        .totals
+        .first()?
+        .coverage
+        .keys()
+        .map(|level| format!("{level}% covers"));
+    let row = |own: &TotalScores| {
+        let figures = [
+            format!("{}, by {}", own.model, own.by),
+            own.n.to_string(),
+            fixed(own.mae, decimals_for(own.mae, 4)),
+        ];
+        figures
+            .into_iter()
+            .chain(own.coverage.values().map(|&share| percent(share)))
+            .collect()
+    };
+    Some(TextTable::new(
+        ["totals", "tested", "MAE"]
+            .map(String::from)
+            .into_iter()
+            .chain(levels),
+        scores.totals.iter().map(row),
+    ))
 }

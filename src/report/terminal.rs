@@ -100,6 +100,7 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
             .filter(|table| table.rows.len() <= MOST_FOLDS)
             .map(|table| format!("\n{table}")),
     );
+    text.extend(tables::totals(scores).map(|table| format!("\n{table}")));
     for (name, model) in scores
         .models
         .iter()

@@ -15,6 +15,7 @@ mod scores;
 mod simulations;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod verdict;
 
 pub(crate) use comparison::{Outcome, TestOptions};
@@ -23,4 +24,5 @@ pub(crate) use judgement::find_baseline;
 pub(crate) use losses::{Losses, TestLoss};
 pub(crate) use metrics::{Metrics, mase_scale};
 pub(crate) use scores::{ModelScores, Pair, Scores};
+pub(crate) use totals::TotalScores;
 pub(crate) use verdict::p_text;

@@ -14,6 +14,7 @@ use super::judgement::Judgement;
 use super::metrics::IntervalScores;
 use super::notes::{notes_on_measures, notes_on_tests};
 use super::residuals::Residuals;
+use super::totals::TotalScores;
 use super::verdict::{Wording, copies_last_value};
 use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions};
 use crate::data::Time;
@@ -43,6 +44,8 @@ pub(crate) struct Scores {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<[Time; 2]>,
     pub pairs: Vec<Pair>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub totals: Vec<TotalScores>,
     /// The models that could not be scored, each with the cause.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub left_out: IndexMap<String, String>,
@@ -147,6 +150,7 @@ impl Scores {
                 .filter_map(|rows| span(rows.iter().map(|&row| &table.rows[row])))
                 .collect(),
             pairs: scorer.pairs(),
+            totals: Vec::new(),
             left_out: IndexMap::new(),
             notes,
             models,

@@ -9,6 +9,7 @@ mod phases;
 mod pool;
 mod prior;
 mod shape;
+mod sums;
 #[cfg(test)]
 mod tests;
 mod tracker;
@@ -22,5 +23,6 @@ pub(crate) use holdout::{HELD_OUT_SHARE, Holdout};
 pub(crate) use importance::Importance;
 pub(crate) use out_of_sample::OutOfSample;
 pub(crate) use prior::Prior;
+pub(crate) use sums::{Moment, Record, Replay, Replayed, Tails};
 pub(crate) use volatility::{Character, Volatility};
 pub(crate) use weights::{Weighing, blend_share, weigh};

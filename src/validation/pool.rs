@@ -23,6 +23,9 @@ const MOST_FREEDOM: usize = 7;
 /// A median is a third as efficient as a standard deviation.
 const SCORES_A_FREEDOM: f64 = 3.0;
 
+/// An interval of at least 50% always holds its point.
+const HOLDS_POINT: f64 = 0.25;
+
 #[derive(Clone)]
 pub(super) struct Pool {
     by_age: VecDeque<f32>,
@@ -69,6 +72,15 @@ impl Tail {
         (self.probability - 0.5).signum()
     }
 
+    /// A bound's distance from its point, or zero if it would leave the point out of a wide interval.
+    pub(super) fn holding_zero(&self, offset: f64) -> f64 {
+        if self.chance() <= HOLDS_POINT && offset * self.side() < 0.0 {
+            0.0
+        } else {
+            offset
+        }
+    }
+
     /// The fitted quantile for scores of this median `size`, of which `scores` were seen.
     pub(super) fn fitted(&self, size: f64, scores: f64) -> f64 {
         let freedom = ((scores / SCORES_A_FREEDOM) as usize).clamp(LEAST_FREEDOM, MOST_FREEDOM);
@@ -98,6 +110,10 @@ impl Pool {
         self.by_age.push_back(score);
         exchange(&mut self.sorted, oldest, score);
         exchange(&mut self.sorted_sizes, oldest.map(f32::abs), score.abs());
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.sorted.len()
     }
 
     /// Whether most scores are exactly zero, which no fitted tail describes.

@@ -55,7 +55,7 @@ impl<'a> Prior<'a> {
                 weight: OWN_WEIGHT,
             },
             false => Guess {
-                size: WALK_SIZE * ((step + 1) as f64).powf(WALK_GROWTH),
+                size: walk_size(step),
                 weight: 1.0,
             },
         };
@@ -86,6 +86,11 @@ impl<'a> Prior<'a> {
             stride,
         }
     }
+}
+
+/// `step` counts from 0.
+pub(super) fn walk_size(step: usize) -> f64 {
+    WALK_SIZE * ((step + 1) as f64).powf(WALK_GROWTH)
 }
 
 /// One step's stored scores, each with the phase of the row that was forecast.

@@ -23,9 +23,6 @@ const MOST_WIDENING: f64 = 1.0;
 /// A series that mostly stands still gets at least the bounds of errors with this median size.
 const STILL_SIZE: f64 = 0.3;
 
-/// An interval of at least 50% always holds its point.
-const HOLDS_POINT: f64 = 0.25;
-
 impl Prior<'_> {
     /// Gives `made`, from a series' `origins`, the quantiles of the levels. Each origin's rest on
     /// the stored errors and on those whose outcome it already knows.
@@ -190,8 +187,7 @@ impl Tracker<'_> {
             let first = self.result.quantiles.len();
             for (at, tail) in self.prior.tails.iter().enumerate() {
                 let bound = shape.value(factor * self.bound_score(step, at));
-                let leaves_point_out =
-                    tail.chance() <= HOLDS_POINT && (bound - point) * tail.side() < 0.0;
+                let leaves_point_out = tail.holding_zero(bound - point) == 0.0;
                 self.result.quantiles.push(if leaves_point_out {
                     point
                 } else {
