@@ -14,6 +14,7 @@ mod layouts;
 mod library;
 mod one_command;
 mod panels;
+mod planning;
 mod reading;
 mod reference;
 mod safety;

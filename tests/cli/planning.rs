@@ -1,0 +1,321 @@
+//! Known inputs, holidays and totals.
+
+use chrono::{Datelike, NaiveDate, Weekday};
+use serde_json::Value;
+
+use crate::sandbox::*;
+
+/// Two days in thirteen, on no fixed weekday.
+fn is_promoted(day: usize) -> bool {
+    day * day % 13 == 1
+}
+
+fn sales(day: usize) -> f64 {
+    WEEK[day % 7] * if is_promoted(day) { 1.5 } else { 1.0 }
+}
+
+/// 400 days of `y` and 7 more of `plan` alone.
+fn planned(plan: impl Fn(usize) -> String) -> String {
+    let mut noise = noise(1);
+    table("date,y,plan", 407, |row| {
+        let y = format!("{:.1}", sales(row) * (1.0 + 0.02 * noise()));
+        format!(
+            "{},{},{}",
+            day(row),
+            if row < 400 { &y } else { "" },
+            plan(row)
+        )
+    })
+}
+
+fn flag(day: usize) -> String {
+    u8::from(is_promoted(day)).to_string()
+}
+
+fn planned_sales() -> Vec<f64> {
+    let right: Vec<f64> = (400..407).map(sales).collect();
+    assert!((400..407).any(is_promoted));
+    right
+}
+
+fn forecast(sandbox: &Sandbox, options: &str) -> Vec<f64> {
+    sandbox.run(&format!("forecast y.csv -o out {options}"));
+    sandbox.column("out/forecast.csv", "forecast")
+}
+
+#[test]
+fn four_kinds_use_a_planned_promotion() {
+    for kind in ["auto", "pretrained", "lstm", "linear"] {
+        let config = format!("data.known = ['plan']\nsplit.horizon = 7\nmodels.m.kind = '{kind}'");
+        assert_near(
+            &Sandbox::with_series(planned(flag), &config).points(),
+            &planned_sales(),
+            12.0,
+        );
+    }
+}
+
+#[test]
+fn a_plan_may_be_text_a_price_or_a_mark_among_blanks() {
+    for [usual, special] in [["no", "Yes"], ["", "flyer"], ["", "1"], ["4.99", "3.49"]] {
+        let file = planned(|day| if is_promoted(day) { special } else { usual }.to_owned());
+        assert_near(
+            &forecast(&Sandbox::with_file(file), "--known Plan"),
+            &planned_sales(),
+            12.0,
+        );
+    }
+}
+
+#[test]
+fn a_plan_may_come_from_a_file_with_series_ids() {
+    let shift = |shop: usize, day: usize| day + 3 * shop;
+    let mut noise = noise(2);
+    let history = table("shop,date,y", 800, |row| {
+        let [shop, number] = [row / 400, row % 400];
+        format!(
+            "s{shop},{},{:.1}",
+            day(number),
+            100.0 + 50.0 * f64::from(is_promoted(shift(shop, number))) + noise()
+        )
+    });
+    let config = "data.known = ['plan']\ncovariates.plan.path = 'plan.csv'\nsplit.horizon = 7\nmodels.m.kind = 'pretrained'";
+    let sandbox = Sandbox::with_series(history, config);
+    sandbox.write(
+        "plan.csv",
+        table("shop,date,on", 814, |row| {
+            format!(
+                "s{},{},{}",
+                row / 407,
+                day(row % 407),
+                flag(shift(row / 407, row % 407))
+            )
+        }),
+    );
+    let right =
+        (0..14).map(|row| 100.0 + 50.0 * f64::from(is_promoted(shift(row / 7, 400 + row % 7))));
+    assert_near(&sandbox.points(), &Vec::from_iter(right), 3.0);
+}
+
+#[test]
+fn what_cannot_be_known_is_refused_and_an_unused_plan_is_pointed_out() {
+    let sandbox = Sandbox::with_file(planned(flag));
+    sandbox.fails(
+        "forecast y.csv --known plan --horizon 9",
+        &["`plan`", &day(407).to_string(), &day(408).to_string()],
+    );
+    sandbox.fails("forecast y.csv --known y", &["`y` is the target"]);
+    sandbox.fails("forecast y.csv --known plans", &["did you mean `plan`"]);
+    assert_holds(
+        &sandbox.output("inspect y.csv", 0).stderr,
+        &["--known plan"],
+    );
+    sandbox.run("forecast y.csv --known plan -o out");
+    assert_holds(
+        &sandbox.text("out/report.html"),
+        &["later values of `plan` as known"],
+    );
+
+    let values = walk(3, 203);
+    for (lag, says) in [(0, "restates the target `y`,"), (1, "of 1 row before")] {
+        let file = table("date,y,copy", 200, |row| {
+            format!(
+                "{},{},{}",
+                day(row),
+                values[row + 1],
+                values[row + 1 - lag].ln()
+            )
+        });
+        Sandbox::with_file(file).fails("forecast y.csv --known copy --horizon 3", &[says]);
+    }
+}
+
+#[test]
+fn a_useless_column_costs_at_most_one_percent() {
+    let mut errors = [0.0; 2];
+    for seed in 0..6 {
+        let mut noise = noise(seed);
+        let level = walk(10 + seed, 400);
+        let drifting = walk(20 + seed, 400);
+        let file = table("date,y,drifting,white,time", 400, |row| {
+            format!(
+                "{},{},{},{},{row}",
+                day(row),
+                level[row] + WEEK[row % 7] + 3.0 * noise(),
+                drifting[row],
+                noise()
+            )
+        });
+        let sandbox = Sandbox::with_series(file, "split.horizon = 7\nmodels.m.kind = 'linear'");
+        for (error, known) in errors.iter_mut().zip(["[]", "['drifting','white','time']"]) {
+            *error += number(
+                &sandbox.json(&format!(
+                    "train --evaluate -c my.toml --set data.known={known}"
+                ))["models"]["m"]["mae"],
+            );
+        }
+    }
+    assert!(errors[1] <= 1.01 * errors[0], "{errors:?}");
+}
+
+fn date(text: &str) -> NaiveDate {
+    text.parse().unwrap()
+}
+
+/// Empty at weekends and on some American holidays, and shut on Christmas Day.
+fn visits(first: &str, end: &str) -> String {
+    let mut noise = noise(4);
+    let days: Vec<NaiveDate> = date(first)
+        .iter_days()
+        .take_while(|&day| day < date(end))
+        .collect();
+    table("date,y", days.len(), |row| {
+        let day = days[row];
+        let is_nth = |month, weekday, week| {
+            day.month() == month && day.weekday() == weekday && day.day0() / 7 == week
+        };
+        let is_off = day.weekday().number_from_monday() > 5
+            || [(1, 1), (7, 4), (11, 11)].contains(&(day.month(), day.day()))
+            || is_nth(11, Weekday::Thu, 3)
+            || is_nth(9, Weekday::Mon, 0)
+            || is_nth(1, Weekday::Mon, 2);
+        let level = match (day.month(), day.day()) {
+            (12, 25) => 0.0,
+            _ if is_off => 200.0,
+            _ => 1_000.0,
+        };
+        format!("{day},{:.0}", level * (1.0 + 0.03 * noise()))
+    })
+}
+
+#[test]
+fn each_holiday_has_its_own_effect_whether_its_country_is_named_or_found() {
+    let thanksgiving = Sandbox::with_file(visits("2019-01-01", "2023-11-20"));
+    for options in ["--holidays us", ""] {
+        assert_near(
+            &forecast(&thanksgiving, &format!("--horizon 4 {options}")),
+            &[1_000.0, 1_000.0, 1_000.0, 200.0],
+            80.0,
+        );
+    }
+    assert_holds(&thanksgiving.text("out/report.html"), &["those of US"]);
+    let christmas = Sandbox::with_file(visits("2019-01-01", "2023-12-25"));
+    assert_near(
+        &forecast(&christmas, "--horizon 2 --holidays US"),
+        &[0.0, 1_000.0],
+        80.0,
+    );
+    christmas.fails("forecast y.csv --holidays Narnia", &["two-letter code"]);
+}
+
+#[test]
+fn a_first_holiday_is_not_echoed_into_the_next_week() {
+    let config =
+        "data.holidays = 'US'\nsplit = { horizon = 7, test = 7 }\nmodels.m.kind = 'linear'";
+    let sandbox = Sandbox::with_series(visits("2023-03-01", "2023-07-05"), config);
+    assert_near(&sandbox.points()[5..], &[1_000.0, 1_000.0], 80.0);
+}
+
+#[test]
+fn a_file_of_events_serves_and_a_changed_past_makes_the_model_stale() {
+    let events = |from: usize| {
+        let days = (from..420).filter(|&number| is_promoted(number));
+        "day,name\n".to_owned()
+            + &days
+                .map(|number| format!("{},Match\n", day(number)))
+                .collect::<String>()
+    };
+    let sandbox = Sandbox::with_series(
+        planned(flag),
+        "data.holidays = 'events.csv'\nsplit.horizon = 7\nmodels.m.kind = 'linear'",
+    );
+    sandbox.write("events.csv", events(0));
+    assert_near(&sandbox.points(), &planned_sales(), 12.0);
+    sandbox.write("events.csv", events(0) + "2030-01-01,Final\n");
+    sandbox.run("forecast -c my.toml");
+    sandbox.write("events.csv", events(100));
+    sandbox.fails("forecast -c my.toml", &["stale"]);
+}
+
+#[test]
+fn future_trading_days_skip_holidays() {
+    // The last row is Friday, 14 February 2020, and the Monday is Washington's Birthday.
+    let open = prices(0, 33)
+        .lines()
+        .filter(|line| !line.starts_with("2020-01-01") && !line.starts_with("2020-01-20"))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let printed = Sandbox::with_file(open).json("forecast y.csv --horizon 1 --holidays US");
+    assert_eq!(printed["forecasts"][0]["date"], "2020-02-18");
+}
+
+/// Shops in two regions, whose errors persist and are partly shared.
+fn shops(days: usize) -> String {
+    let mut noise = noise(5);
+    let mut own = [0.0; 6];
+    let mut shared = 0.0;
+    table("date,shop,region,y", 6 * days, |row| {
+        let shop = row % 6;
+        shared = if shop == 0 {
+            0.7 * shared + 5.0 * noise()
+        } else {
+            shared
+        };
+        own[shop] = 0.7 * own[shop] + 8.0 * noise();
+        format!(
+            "{},s{shop},{},{:.1}",
+            day(row / 6),
+            ["east", "west"][shop / 3],
+            200.0 + shared + own[shop]
+        )
+    })
+}
+
+#[test]
+fn totals_add_up_exactly_and_are_narrower_than_their_bounds_added() {
+    let sandbox = Sandbox::with_file(shops(300));
+    let points = forecast(&sandbox, "--horizon 5 --totals horizon,region");
+    let totals = sandbox.column("out/totals.csv", "forecast");
+    let by_date = (0..10).map(|at| {
+        (0..3)
+            .map(|shop| points[15 * (at / 5) + 5 * shop + at % 5])
+            .sum::<f64>()
+    });
+    let over = |rows: usize| points.chunks(rows).map(|own| own.iter().sum::<f64>());
+    assert_near(
+        &totals,
+        &Vec::from_iter(over(5).chain(by_date).chain(over(15))),
+        1e-9,
+    );
+    let added: f64 = sandbox.column("out/forecast.csv", "forecast-hi-80")[..15]
+        .iter()
+        .sum();
+    let own = sandbox.column("out/totals.csv", "forecast-hi-80")[16];
+    assert!(
+        totals[16] < own && own - totals[16] < 0.85 * (added - totals[16]),
+        "{own} and {added}"
+    );
+    sandbox.fails(
+        "forecast y.csv --totals regions",
+        &["did you mean `region`"],
+    );
+}
+
+#[test]
+fn the_interval_of_a_total_covers_where_errors_persist() {
+    let config = "split = { horizon = 28, test = 280, stride = 7 }\nbacktest.folds = 5\nforecast.totals = ['horizon', 'region']\nmodels.m.kind = 'linear'";
+    let scores = Sandbox::with_series(shops(2_400), config).json("backtest -c my.toml");
+    let own: Vec<&Value> = scores["totals"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|own| own["model"] == "m")
+        .collect();
+    assert_eq!(own.len(), 3);
+    for own in own {
+        assert!(
+            (0.72..=0.88).contains(&number(&own["coverage"]["80"])),
+            "{own}"
+        );
+    }
+}
