@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chrono::{Datelike, NaiveDate};
-use holidays2::Country;
 
 use super::read::{Kind, ReadOptions, Sheet, Source};
 use crate::words::plain;
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
 /// The years that the countries' tables hold.
 const YEARS: RangeInclusive<i32> = 2001..=2030;
@@ -55,19 +54,35 @@ struct NamedDay {
     name: String,
 }
 
+/// Each country's code, with its days as the build script wrote them.
+fn countries() -> impl Iterator<Item = (&'static str, &'static str)> {
+    include_str!(concat!(env!("OUT_DIR"), "/holidays.tsv"))
+        .lines()
+        .filter_map(|line| line.split_once('\t'))
+}
+
+fn named_days(days: &'static str) -> impl Iterator<Item = NamedDay> {
+    let dated = days
+        .split('\t')
+        .filter_map(|day| NaiveDate::parse_and_remainder(day, "%F").ok());
+    dated.flat_map(|(date, names)| {
+        names.split(';').map(move |name| NamedDay {
+            date,
+            name: name.into(),
+        })
+    })
+}
+
 fn of_country(code: &str) -> Result<Vec<NamedDay>> {
-    let upper = code.to_uppercase();
-    let country: Option<Country> = if upper == "UK" { "GB" } else { &upper }.parse().ok();
-    let years = country.and_then(|country| holidays2::data().get(&country)).with_context(|| {
+    let wanted = if code.eq_ignore_ascii_case("UK") {
+        "GB"
+    } else {
+        code
+    };
+    let (_, days) = countries().find(|(own, _)| own.eq_ignore_ascii_case(wanted)).with_context(|| {
   format!("there are no holidays for `{code}`\nhelp: give a country's two-letter code, as in US or JP, or a file of dates and names, as in events.csv")
  })?;
-    let named = years.values().flatten().flat_map(|(&date, holiday)| {
-        holiday.name.split(';').map(move |name| NamedDay {
-            date,
-            name: name.to_owned(),
-        })
-    });
-    Ok(named.collect())
+    Ok(named_days(days).collect())
 }
 
 fn of_file(path: &Path, data: &ReadOptions) -> Result<Vec<NamedDay>> {
@@ -123,22 +138,10 @@ impl Holidays {
         })
     }
 
-    /// By each country's code, its holidays among `days`.
-    pub(crate) fn by_country(days: RangeInclusive<NaiveDate>) -> BTreeMap<String, Vec<NaiveDate>> {
-        let years = days.start().year()..days.end().year() + 1;
-        let tables = holidays2::build(Some(years)).unwrap_or_default();
-        let dates = |years: HashMap<i32, BTreeMap<NaiveDate, holidays2::Holiday>>| {
-            let mut dates: Vec<NaiveDate> = years
-                .into_values()
-                .flat_map(BTreeMap::into_keys)
-                .filter(|day| days.contains(day))
-                .collect();
-            dates.sort_unstable();
-            dates
-        };
-        tables
-            .into_iter()
-            .map(|(country, years)| (country.to_string(), dates(years)))
+    /// By each country's code, the dates of its holidays.
+    pub(crate) fn by_country() -> BTreeMap<&'static str, BTreeSet<NaiveDate>> {
+        countries()
+            .map(|(code, days)| (code, named_days(days).map(|day| day.date).collect()))
             .collect()
     }
 

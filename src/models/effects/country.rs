@@ -8,6 +8,7 @@ use super::filter::Filter;
 use crate::data::{DAY, Holidays, Panel, Seasons, Series};
 use crate::models::intermittent::are_mostly_intermittent;
 use crate::statistics::{inverse, mean, quantile, root_mean_square, thin};
+use std::collections::BTreeSet;
 
 /// With fewer days, countries cannot be told apart.
 const LEAST_DAYS: i64 = 300;
@@ -63,16 +64,15 @@ pub(super) fn find(training: &Panel, seasons: Seasons) -> Option<String> {
         .for_each(|surprise| *surprise = surprise.max(-limit).min(limit));
     let centre = mean(by_day.values().copied());
     let unit = root_mean_square(by_day.values().map(|surprise| surprise - centre));
-    let score = |days: &[NaiveDate]| {
+    let score = |days: &BTreeSet<NaiveDate>| {
         let surprises = days.iter().filter_map(|day| by_day.get(day));
         (mean(surprises.clone().copied()) - centre).abs() * (surprises.count() as f64).sqrt() / unit
     };
-    let span = *by_day.keys().next()?..=*by_day.keys().next_back()?;
-    let scored = Holidays::by_country(span)
+    let scored = Holidays::by_country()
         .into_iter()
         .map(|(code, days)| (code, score(&days)));
     let best = scored
         .filter(|&(_, score)| score >= LEAST_SCORE)
         .max_by(|a, b| a.1.total_cmp(&b.1));
-    best.map(|(code, _)| code)
+    best.map(|(code, _)| code.to_owned())
 }
