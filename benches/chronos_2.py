@@ -77,7 +77,7 @@ def ours(task: Task, model: str, scratch: Path) -> dict[str, float]:
     config = scratch / "task.toml"
     config.write_text(task.config(model))
     started = time.perf_counter()
-    run("train", "--evaluate", "--config", config, "--out", scratch / "out")
+    run("train", "--fresh", "--evaluate", "--config", config, "--out", scratch / "out")
     process = time.perf_counter() - started
     timer = Path(binary()).parent / "examples" / "time_suite"
     seconds = float(subprocess.run([timer, config], capture_output=True, check=True).stdout)

@@ -74,7 +74,7 @@ def ours(data: Path, case: Case, folder: Path) -> tuple[float, float, float]:
         {'series = "unique_id"' if case.target == "y" else ""}
     """)
     started = time.perf_counter()
-    result = run("train", "--evaluate", "--config", folder / "bench.toml", "--data", data, "--out", folder)
+    result = run("train", "--fresh", "--evaluate", "--config", folder / "bench.toml", "--data", data, "--out", folder)
     return result["models"]["lstm"]["mae"], result["models"]["lstm"]["mase"], time.perf_counter() - started
 
 

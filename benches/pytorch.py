@@ -108,7 +108,7 @@ def compare_steps(folder: Path, rounds: int) -> None:
     for name, shape in SHAPES.items():
         config, ours, theirs = write_experiment(folder, shape), [], []
         for _ in range(rounds):
-            ours.append(seconds(run, "train", "--config", config, "--out", folder))
+            ours.append(seconds(run, "train", "--fresh", "--config", config, "--out", folder))
             theirs += [finish(start_pytorch(shape, threads)) for threads in (1, 2)]
         own, peer = (1e3 * min(times) / shape.steps for times in (ours, theirs))
         print(f"{name:<8} {own:>10.3f} {peer:>13.3f} {peer / own:>7.2f}", flush=True)
@@ -116,7 +116,7 @@ def compare_steps(folder: Path, rounds: int) -> None:
 
 def compare_whole(folder: Path, data: str) -> None:
     """PyTorch gets a process a model, side by side on one thread each."""
-    ours = seconds(run, "train", "--data", data, "--out", folder)
+    ours = seconds(run, "train", "--fresh", "--data", data, "--out", folder)
     models = [Shape(987, 5, inputs, 100, 50, 8000) for inputs in (1, 4)]
     theirs = max(map(finish, [start_pytorch(shape, 1, data) for shape in models]))
     print(f"whole train: ours {ours:.1f} s, PyTorch {theirs:.1f} s, ratio {theirs / ours:.2f}")

@@ -4,6 +4,7 @@ use anyhow::Result;
 use toml::Value;
 
 use super::{Data, Experiment};
+use crate::config;
 use crate::config::Config;
 use crate::keys::Document;
 
@@ -77,7 +78,7 @@ impl Builder {
         let mut document = Document::empty("the experiment");
         for Setting { path, value } in self.keys {
             let path: Vec<&str> = path.iter().map(String::as_str).collect();
-            document.set(&path, value, "the experiment")?;
+            config::set(&mut document, &path, value, "the experiment")?;
         }
         Experiment::new(Config::with_source(document, Some(self.data.source))?, None)
     }

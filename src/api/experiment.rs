@@ -62,7 +62,7 @@ impl Experiment {
 
     /// Fits every model on the training rows.
     pub fn train(&self) -> Result<Trained<'static>> {
-        self.trained(false, |inner| inner.train())
+        self.trained(false, |inner| inner.train(None))
     }
 
     /// Fits every model on all rows. Such models forecast, but have no rows left to be scored on.
@@ -151,7 +151,7 @@ impl Trained<'_> {
     pub fn forecast(&mut self) -> Result<Vec<Forecast>> {
         Ok(forecasts(
             &self
-                .with_models(|inner, models| inner.forecast(models))?
+                .with_models(|inner, models| inner.forecast(models, None))?
                 .table,
         ))
     }

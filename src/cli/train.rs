@@ -26,6 +26,9 @@ pub(super) struct Train {
     /// Fits on all rows, the test rows too, for `forecast`
     #[arg(long = "final", conflicts_with = "evaluate")]
     on_all_rows: bool,
+    /// Trains even a saved model that is still current
+    #[arg(long)]
+    fresh: bool,
     #[command(flatten)]
     experiment: ExperimentArgs,
     #[command(flatten)]
@@ -50,10 +53,11 @@ impl Train {
         let number = count(experiment.config.models.len(), "model");
         console.note(&format!("Training {number} on {}", experiment.data.name));
         let started = Instant::now();
+        let saved = (!self.fresh).then_some(&out);
         let mut models = if self.on_all_rows {
-            experiment.train_final(Some(&out))?
+            experiment.train_final(saved)?
         } else {
-            experiment.train()?
+            experiment.train(saved)?
         };
         let seconds = started.elapsed().as_secs_f64();
         if models.fitted.is_empty() {

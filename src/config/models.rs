@@ -2,9 +2,15 @@
 
 use anyhow::Result;
 
+use crate::keys::Document;
 use crate::keys::Section;
+use crate::limits;
 use crate::models::{ModelSpec, registry};
+use crate::words::list;
 use crate::words::{plain, suggestion};
+use anyhow::ensure;
+use indexmap::{IndexMap, IndexSet};
+use toml::Value;
 
 /// Baselines that may be members without a table of their own.
 const BUILT_IN: [&str; 4] = ["naive", "last-close", "seasonal-naive", "smoothed-mean"];
@@ -14,12 +20,61 @@ const COLUMNS: [&str; 7] = [
     "series", "origin", "date", "step", "actual", "fold", "index",
 ];
 
+/// Sets a key of a config. `models.*.KEY` sets it for every model whose kind has it.
+pub(crate) fn set(document: &mut Document, path: &[&str], value: Value, cause: &str) -> Result<()> {
+    let ["models", "*", key, rest @ ..] = path else {
+        return document.set(path, value, cause);
+    };
+    let models = document
+        .table
+        .get("models")
+        .and_then(Value::as_table)
+        .into_iter()
+        .flatten();
+    let keys = models.map(|(name, model)| {
+        (
+            name.clone(),
+            registry::keys_of(model.get("kind").and_then(Value::as_str)),
+        )
+    });
+    let keys: IndexMap<String, Vec<String>> = keys.collect();
+    let names: Vec<&String> = keys
+        .iter()
+        .filter(|(_, own)| own.iter().any(|own| own == key))
+        .map(|(name, _)| name)
+        .collect();
+    let known = IndexSet::<&String>::from_iter(keys.values().flatten());
+    ensure!(
+        !names.is_empty(),
+        "{cause}: no model has the key `{key}`\nhelp: {}",
+        suggestion(key, &Vec::from_iter(known))
+    );
+    names.into_iter().try_for_each(|name| {
+        document.set(
+            &[&["models", name, key], rest].concat(),
+            value.clone(),
+            cause,
+        )
+    })
+}
+
 pub(super) fn read_all(models: &Section) -> Result<Vec<ModelSpec>> {
     let names = models.keys();
     let mut specs = Vec::new();
     for (index, name) in names.iter().enumerate() {
         check_name(name, &names[..index]).map_err(|problem| models.error(name, problem))?;
         let table = models.child(name)?;
+        if !models.is_written(name) && table.value("kind").is_none() {
+            let others = names
+                .iter()
+                .filter(|&other| other != name)
+                .map(|other| format!("`{other}`"));
+            let problem = format!(
+                "is no model\nhelp: the models are {}, and `*` stands for all; a new one needs its `kind`",
+                list(others, limits::MODELS)
+            );
+            return Err(models.error(name, &problem));
+        }
         let mut model = registry::read(name, &table)?;
         let members = model
             .spec

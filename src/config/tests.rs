@@ -10,7 +10,7 @@ fn config(text: &str, assignments: &[&str]) -> anyhow::Result<Config> {
     let mut document = Document::parse("my.toml", text.to_owned(), Path::new("folder"))?;
     assignments
         .iter()
-        .try_for_each(|assignment| document.assign(assignment))?;
+        .try_for_each(|assignment| document.assign(assignment, crate::config::set))?;
     Config::new(document)
 }
 

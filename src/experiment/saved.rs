@@ -8,10 +8,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
 use super::{Experiment, Folder, Models, staging};
+use crate::data::Panel;
 use crate::limits;
 use crate::models::{Model, ModelSpec, RESTATED, Settings};
 use crate::report::File;
 use crate::words::{first_line, list};
+use indexmap::IndexMap;
 
 /// Where the models that were fitted on all rows go.
 pub(crate) const FINAL_FOLDER: &str = "final";
@@ -43,8 +45,14 @@ impl Experiment<'_> {
     /// The saved models that may be scored on today's config and data.
     pub(crate) fn fresh_models(&self, out: &Folder) -> Result<Models> {
         let saved = self.read_saved(out);
+        let has_some = saved.iter().any(Option::is_some);
         ensure!(
-            saved.iter().any(Option::is_some),
+            has_some || !self.has_models(out),
+            "the models in {} were trained on all rows, so none are left to test them on\nhelp: `forecast`, and then `track` scores it as new rows arrive; or `train --evaluate` tests on the last rows",
+            out.path().display()
+        );
+        ensure!(
+            has_some,
             "{} has no trained models\nhelp: run `train` first, or name the models' folder with --out",
             out.path().display()
         );
@@ -74,6 +82,29 @@ impl Experiment<'_> {
             models.add(&spec.name, saved.and_then(same_run));
         }
         Ok(models)
+    }
+
+    /// The models in `folder` that training on `rows` under these `circumstances` would only make again.
+    pub(super) fn current_models(
+        &self,
+        folder: &Folder,
+        rows: &Panel,
+        circumstances: &str,
+    ) -> IndexMap<String, Model> {
+        let current = |(saved, spec): (Option<Result<Saved>>, &ModelSpec)| {
+            let model = saved?.ok()?.model;
+            let is_current = model.making.circumstances == circumstances
+                && model
+                    .history
+                    .is_of(rows, &model.settings.columns(rows).ok()?)
+                && self.ensure_fresh(&model, spec, Purpose::Score).is_ok();
+            is_current.then(|| (spec.name.clone(), model))
+        };
+        self.read_saved(folder)
+            .into_iter()
+            .zip(&self.config.models)
+            .filter_map(current)
+            .collect()
     }
 
     pub(crate) fn has_models(&self, out: &Folder) -> bool {
@@ -153,9 +184,13 @@ impl Experiment<'_> {
             settings.horizon = settings.horizon.max(model.settings.horizon);
         }
         let changed = model.settings.changed_keys(&settings);
+        let overrides = match &model.making.overrides[..] {
+            [] => String::new(),
+            overrides => format!(" (with {})", overrides.join(" ")),
+        };
         ensure!(
             changed.is_empty(),
-            "it is stale: {} changed since it was trained",
+            "it is stale: {} changed since it was trained{overrides}",
             list(changed, 4)
         );
         if !model

@@ -11,8 +11,8 @@ use crate::nn::Device;
 use crate::observer::Observer;
 use crate::words::list;
 
-/// Series that a warning names.
-const MOST_NAMED: usize = 10;
+/// Series or models that a message names.
+pub(super) const MOST_NAMED: usize = 10;
 
 pub(crate) struct Experiment<'a> {
     pub config: Arc<Config>,

@@ -2,46 +2,71 @@
 
 use anyhow::{Context, Result};
 
+use super::saved::FINAL_FOLDER;
+use super::setup::MOST_NAMED;
 use super::{Experiment, Folder, Models};
+use crate::data::Split;
 use crate::data::{Fold, Panel};
+use crate::digest::Digest;
+use crate::models::Making;
 use crate::models::{Model, ModelSpec, Task, ensure_feasible, fit_all, refit_all};
+use crate::words::list;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::json;
 
 impl Experiment<'_> {
-    /// Fits on the training rows.
-    pub(crate) fn train(&self) -> Result<Models> {
+    /// Fits on the training rows. A model in `saved` that is still current is kept.
+    pub(crate) fn train(&self, saved: Option<&Folder>) -> Result<Models> {
         let training = self
             .test_fold(&self.config.models)?
             .training_rows(self.panel());
         let task = self.task(&training);
         self.ensure_feasible(&training, &task)?;
-        Ok(self.gather(
-            &training,
-            fit_all(&self.config.models, &training, &task, |_, model| model),
-        ))
+        Ok(self.gather(&training, saved, "", |specs| {
+            fit_all(specs, &training, &task, |_, model| model)
+        }))
     }
 
     /// Fits on the test rows too. Each model keeps the choices of its fit on the training rows,
     /// which is the one that gets judged, and which is taken from `saved` if it is there.
     pub(crate) fn train_final(&self, saved: Option<&Folder>) -> Result<Models> {
         let judged = saved.and_then(|out| self.fresh_models(out).ok());
-        self.train_final_after(judged.unwrap_or_default())
+        self.train_final_after(judged.unwrap_or_default(), saved)
     }
 
     /// As [`Self::train_final`], with the models that were `judged`.
-    pub(crate) fn train_final_after(&self, judged: Models) -> Result<Models> {
-        let specs = &self.config.models;
-        let rows = self.final_fold(specs)?.training_rows(self.panel());
+    pub(crate) fn train_final_after(
+        &self,
+        judged: Models,
+        saved: Option<&Folder>,
+    ) -> Result<Models> {
+        let rows = self
+            .final_fold(&self.config.models)?
+            .training_rows(self.panel());
         let task = self.task(&rows);
         self.ensure_feasible(&rows, &task)?;
-        let mut judged = judged.fitted;
+        let Split { test, by, .. } = self.config.split;
+        let folder = saved.map(|out| out.join(FINAL_FOLDER));
+        let refit = |specs: &[ModelSpec]| {
+            refit_all(specs, &self.all_judged(specs, judged.fitted), &rows, &task)
+        };
+        Ok(self.gather(&rows, folder.as_ref(), &format!("{test:?} {by:?}"), refit))
+    }
+
+    /// `judged`, with those of `specs` that it lacks.
+    fn all_judged(
+        &self,
+        specs: &[ModelSpec],
+        mut judged: IndexMap<String, Model>,
+    ) -> IndexMap<String, Model> {
+        let missing = without(specs, &judged);
         // A split that leaves most rows to the test was not made for this file, and would choose badly.
-        let lacks_some = specs.iter().any(|spec| !judged.contains_key(&spec.name));
-        if lacks_some && let Some(fold) = self.test_fold(specs).ok().filter(trains_on_most_rows) {
-            let missing: Vec<ModelSpec> = specs
-                .iter()
-                .filter(|spec| !judged.contains_key(&spec.name))
-                .cloned()
-                .collect();
+        if !missing.is_empty()
+            && let Some(fold) = self
+                .test_fold(&self.config.models)
+                .ok()
+                .filter(trains_on_most_rows)
+        {
             let training = fold.training_rows(self.panel());
             let fitted = fit_all(
                 &missing,
@@ -51,7 +76,32 @@ impl Experiment<'_> {
             );
             judged.extend(fitted.into_iter().flatten());
         }
-        Ok(self.gather(&rows, refit_all(specs, &judged, &rows, &task)))
+        judged
+    }
+
+    fn making(&self, judged_by: &str) -> Making {
+        let panel = self.panel();
+        let circumstances = json!([
+            env!("SOURCE_FINGERPRINT"),
+            self.device,
+            judged_by,
+            panel.is_price(),
+            panel.calendar.describe()
+        ]);
+        let overrides = self
+            .config
+            .document
+            .overrides
+            .iter()
+            .map(|set| set.cause.clone());
+        Making {
+            circumstances: Digest::of(circumstances.to_string().as_bytes()),
+            overrides: IndexSet::<String>::from_iter(
+                overrides.filter(|cause| cause.starts_with("--set")),
+            )
+            .into_iter()
+            .collect(),
+        }
     }
 
     /// Every refusal comes before any training.
@@ -63,10 +113,37 @@ impl Experiment<'_> {
         Ok(())
     }
 
-    fn gather(&self, training: &Panel, fitted: Vec<Result<Model>>) -> Models {
+    /// The models that are current in `saved`, and the others from `fit`. `judged_by` is the split
+    /// that a final fit's choices come from.
+    fn gather(
+        &self,
+        training: &Panel,
+        saved: Option<&Folder>,
+        judged_by: &str,
+        fit: impl FnOnce(&[ModelSpec]) -> Vec<Result<Model>>,
+    ) -> Models {
+        let making = self.making(judged_by);
+        let mut kept = saved
+            .map(|folder| self.current_models(folder, training, &making.circumstances))
+            .unwrap_or_default();
+        if !kept.is_empty() {
+            let names = list(kept.keys().map(|name| format!("`{name}`")), MOST_NAMED);
+            self.observer
+                .note(&format!("Kept {names}, since nothing has changed"));
+        }
+        let mut fitted = fit(&without(&self.config.models, &kept)).into_iter();
         let mut models = Models::default();
-        for (spec, model) in self.config.models.iter().zip(fitted) {
-            models.add(&spec.name, model);
+        for spec in &self.config.models {
+            if let Some(model) = kept
+                .swap_remove(&spec.name)
+                .map(Ok)
+                .or_else(|| fitted.next())
+            {
+                models.add(
+                    &spec.name,
+                    model.map(|model| model.made_with(making.clone())),
+                );
+            }
         }
         for (name, model) in &models.fitted {
             for warning in model.summary().warnings {
@@ -88,6 +165,14 @@ impl Experiment<'_> {
         );
         models
     }
+}
+
+fn without(specs: &[ModelSpec], models: &IndexMap<String, Model>) -> Vec<ModelSpec> {
+    specs
+        .iter()
+        .filter(|spec| !models.contains_key(&spec.name))
+        .cloned()
+        .collect()
 }
 
 fn trains_on_most_rows(fold: &Fold) -> bool {

@@ -78,8 +78,12 @@ impl Document {
         })
     }
 
-    /// Applies `KEY=VALUE`. The value is TOML, or else a bare string.
-    pub(crate) fn assign(&mut self, assignment: &str) -> Result<()> {
+    /// Applies `KEY=VALUE` through `set`. The value is TOML, or else a bare string.
+    pub(crate) fn assign(
+        &mut self,
+        assignment: &str,
+        set: impl Fn(&mut Self, &[&str], Value, &str) -> Result<()>,
+    ) -> Result<()> {
         let cause = format!("--set {assignment}");
         let (key, value) = assignment
             .split_once('=')
@@ -96,7 +100,7 @@ impl Document {
             .trim()
             .parse()
             .unwrap_or_else(|_| Value::from(value.trim()));
-        self.set(&path, value, &cause)
+        set(self, &path, value, &cause)
     }
 
     pub(crate) fn set(&mut self, path: &[&str], value: Value, cause: &str) -> Result<()> {

@@ -101,6 +101,11 @@ impl<'a> Section<'a> {
         keys
     }
 
+    /// Whether the config's text has it, and not only an override.
+    pub(crate) fn is_written(&self, key: &str) -> bool {
+        self.document.place(&self.path_of(key)).depth > self.path.len()
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.table.map_or(0, Table::len)
     }

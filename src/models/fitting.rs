@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::contract::{Fit, Forecaster, Member, ModelSpec, Task};
 use super::history::History;
+use super::model::Making;
 use super::{Model, Settings, ensure_feasible, registry};
 use crate::data::{Panel, Seasons};
 use crate::validation::{Calibration, sample_origins};
@@ -158,6 +159,7 @@ fn assemble(
     Ok(Model {
         kind: model.kind,
         history: History::of(training, &settings.columns(training)?),
+        making: Making::default(),
         settings,
         calibration,
         forecaster,

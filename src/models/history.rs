@@ -68,6 +68,11 @@ impl History {
             .map_or(0, |&last| series.rows_until(last))
     }
 
+    /// Whether it was trained on just these rows.
+    pub(crate) fn is_of(&self, training: &Panel, columns: &[usize]) -> bool {
+        training.clone().without_empty().digest(columns) == self.digest
+    }
+
     /// Fails with the cause if `panel` is other data. Rows may have been added at either end, and
     /// old ones left out. `false` where the rows differ, and there are no marks to say how.
     pub(crate) fn verify(&self, panel: &Panel, columns: &[usize]) -> Result<bool> {
@@ -79,7 +84,7 @@ impl History {
             panel.calendar.spacing
         );
         let seen = panel.slice(|series| 0..self.rows_seen(&panel.series[series]));
-        if seen.without_empty().digest(columns) == self.digest {
+        if self.is_of(&seen, columns) {
             return Ok(true);
         }
         for series in &panel.series {

@@ -23,5 +23,5 @@ pub(crate) use feasibility::ensure_feasible;
 pub(crate) use fitting::{fit_all, refit_all};
 pub(crate) use history::RESTATED;
 pub(crate) use kinds::{default_window, pretrain};
-pub(crate) use model::Model;
+pub(crate) use model::{Making, Model};
 pub(crate) use settings::Settings;

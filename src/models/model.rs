@@ -11,17 +11,32 @@ use super::history::History;
 use crate::data::{Panel, Stride, Time};
 use crate::forecast::{Forecasts, Levels, Origin, Request};
 use crate::validation::{Calibration, Importance, OutOfSample, Prior, STORED_ORIGINS};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Model {
     pub kind: &'static Kind,
     pub settings: Settings,
     pub history: History,
+    pub making: Making,
     pub(super) calibration: Calibration,
     pub(super) forecaster: Arc<dyn Forecaster>,
 }
 
+/// How a model came to be, besides its settings and its rows. This is part of the file format.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Making {
+    /// A digest of the program, the device and whatever else would change a fit.
+    pub circumstances: String,
+    /// The options that overrode its config, as in `--set seed=1`.
+    pub overrides: Vec<String>,
+}
+
 impl Model {
+    pub(crate) fn made_with(self, making: Making) -> Self {
+        Self { making, ..self }
+    }
+
     pub(crate) fn summary(&self) -> Summary {
         self.forecaster.summary()
     }

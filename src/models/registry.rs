@@ -13,6 +13,7 @@ use super::per_series::{self, PerSeries};
 use crate::data::{Panel, Role, SERIES_EXAMINED, Seasons, Series};
 use crate::keys::{Document, Key, Section};
 use crate::statistics::{mean, mean_absolute_change, thin};
+use crate::words::plain;
 
 pub(super) const KINDS: &[Kind] = &[
     kinds::auto::KIND,
@@ -69,9 +70,21 @@ fn with_keys(kind: &str, keys: &str) -> Result<ModelSpec> {
 
 /// Every key that some kind has.
 pub(crate) fn keys() -> IndexMap<String, Key> {
+    keys_asked(KINDS)
+}
+
+/// The keys of one kind; none for an unknown one.
+pub(crate) fn keys_of(kind: Option<&str>) -> Vec<String> {
+    let own = KINDS
+        .iter()
+        .filter(|own| kind.is_some_and(|kind| plain(kind) == plain(own.name)));
+    keys_asked(own).into_keys().collect()
+}
+
+fn keys_asked<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> IndexMap<String, Key> {
     let document = Document::empty("");
     let table = Section::root(&document);
-    for kind in KINDS {
+    for kind in kinds {
         // A kind that misses a key has still asked for all of them.
         let _ = (kind.read)(&table);
     }

@@ -301,3 +301,47 @@ fn bash_completes_a_commands_options() {
         b"--evaluate\n"
     );
 }
+
+#[test]
+fn a_star_sets_a_key_for_every_model_that_has_it() {
+    let sandbox = Sandbox::with_prices();
+    let trained = sandbox.json("train -c my.toml --set models.*.window=7 --set models.*.hidden=3");
+    assert_holds(
+        &trained["models"]["lstm"].to_string(),
+        &["window 7", "3 units"],
+    );
+    assert_holds(&trained["models"]["linear"].to_string(), &["window 7"]);
+    sandbox.fails(
+        "evaluate -c my.toml",
+        &[
+            "stale",
+            "with --set models.*.window=7 --set models.*.hidden=3",
+        ],
+    );
+    sandbox.fails(
+        "train -c my.toml --set models.*.epoch=3",
+        &["did you mean `epochs`"],
+    );
+    sandbox.fails(
+        "train -c my.toml --set models.lsmt.epochs=3",
+        &["is no model", "`lstm` and `linear`"],
+    );
+}
+
+#[test]
+fn train_keeps_only_the_models_that_are_current() {
+    let sandbox = Sandbox::with_prices();
+    let said = |options: &str| {
+        sandbox
+            .output(&format!("train -c my.toml {options}"), 0)
+            .stderr
+    };
+    assert!(!said("").contains("Kept"));
+    assert_holds(&said(""), &["Kept `lstm` and `linear`,"]);
+    assert!(!said("--fresh").contains("Kept"));
+    assert!(!said("--final").contains("Kept"));
+    assert_holds(&said("--final"), &["Kept `lstm` and `linear`,"]);
+    assert_holds(&said("--set models.lstm.epochs=2"), &["Kept `linear`,"]);
+    sandbox.write("prices.csv", prices(0, 301));
+    assert!(!said("").contains("Kept"));
+}

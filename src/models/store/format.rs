@@ -12,6 +12,7 @@ use super::calibration::StoredCalibration;
 use crate::data::{Spacing, Time};
 use crate::models::contract::{Loader, Stored};
 use crate::models::history::{History, Marks};
+use crate::models::model::Making;
 use crate::models::{Model, Settings, registry};
 use crate::nn::Tensors;
 
@@ -25,6 +26,8 @@ pub(super) struct StoredModel {
     trained_until: IndexMap<String, Time>,
     data_digest: String,
     marks: IndexMap<String, StoredMarks>,
+    #[serde(default)]
+    making: Making,
     calibration: StoredCalibration,
     forecaster: Stored,
 }
@@ -89,6 +92,7 @@ impl StoredModel {
                 .into_iter()
                 .map(|(name, marks)| (name, StoredMarks(marks)))
                 .collect(),
+            making: model.making.clone(),
             calibration: StoredCalibration::of(&model.calibration),
             forecaster: model.forecaster.store("", tensors)?,
         })
@@ -126,6 +130,7 @@ impl StoredModel {
                     .map(|(name, marks)| (name, marks.0))
                     .collect(),
             },
+            making: self.making,
             calibration: self.calibration.restore(),
             forecaster: registry::load(self.forecaster, &loader)?,
         })
