@@ -21,6 +21,8 @@ pub(crate) struct Config {
     pub split: Split,
     pub levels: Levels,
     pub totals: TotalsSpec,
+    /// Of a round trip. It turns the trading table on.
+    pub cost_bp: Option<f64>,
     /// The last date that tuning saw, by series; the empty name stands for every series.
     tuned_until: IndexMap<String, Time>,
     pub backtest: Option<BacktestSpec>,
@@ -57,6 +59,7 @@ impl Config {
         let data_table = root.child("data")?;
         let split_table = root.child("split")?;
         let forecast_table = root.child("forecast")?;
+        let trading_table = root.child("trading")?;
         let backtest_table = root.child("backtest")?;
         let covariates_table = root.child("covariates")?;
         let models_table = root.child("models")?;
@@ -81,7 +84,12 @@ impl Config {
         let split = split(&split_table)?;
         let tuned_until = tuned_until(&split_table)?;
         split_table.finish()?;
+        let cost_bp = trading_table.number("cost_bp", "basis points from 0 to 10000", |cost| {
+            (0.0..=1e4).contains(&cost)
+        })?;
+        trading_table.finish()?;
         Ok(Self {
+            cost_bp,
             seed: seed.unwrap_or(0),
             levels: levels(&forecast_table)?,
             backtest: backtest(&backtest_table)?,

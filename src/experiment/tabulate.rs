@@ -132,6 +132,7 @@ impl Experiment<'_> {
         );
         self.warn_absent(&table, "from the test, with too few rows to score");
         let mut scores = Scores::of(&table, options)?;
+        self.add_trading(&table, &mut scores);
         let mut curves = IndexMap::new();
         for (entry, own) in entries.iter().zip(scores.models.values_mut()) {
             let Some(last) = entry.runs.last() else {
@@ -165,7 +166,7 @@ impl Experiment<'_> {
         })
     }
 
-    fn provenance(&self) -> Provenance {
+    pub(super) fn provenance(&self) -> Provenance {
         let document = &self.config.document;
         Provenance {
             version: env!("CARGO_PKG_VERSION"),

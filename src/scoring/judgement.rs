@@ -88,6 +88,19 @@ impl Judgement {
         Ok(judgement)
     }
 
+    pub(super) fn recommended(&self) -> usize {
+        let own = (0..self.against.len()).filter(|model| !self.baselines.contains(model));
+        let best_own = own.min_by(|&a, &b| self.losses.mean(a).total_cmp(&self.losses.mean(b)));
+        let is_worse = |model: &usize| {
+            self.against[*model]
+                .values()
+                .any(|result| result.outcome == Outcome::Worse)
+        };
+        best_own
+            .filter(|model| !is_worse(model))
+            .unwrap_or(self.best)
+    }
+
     /// Where a verdict has compared the two, it decides, so that no two sentences disagree.
     fn trails_best(&self, model: usize, options: &TestOptions) -> bool {
         let judged = self.against[self.best]

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::tails::TailTest;
 use crate::forecast::{ForecastTable, Interval};
 use crate::statistics::{mean, mean_absolute_change};
 
@@ -125,6 +126,11 @@ pub(crate) struct IntervalScores {
     pub above: Option<f64>,
     /// The width, plus 2/α times any miss; lower is better.
     pub winkler: Option<f64>,
+    /// Of one-step forecasts of a lone series, since others overlap or move together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_tail: Option<TailTest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upper_tail: Option<TailTest>,
 }
 
 impl IntervalScores {
@@ -141,7 +147,18 @@ impl IntervalScores {
             ))
         };
         let penalty = 200.0 / (100.0 - interval.level);
+        let tail = |passes: fn(f64, [f64; 2]) -> bool| {
+            let first_steps = rows
+                .clone()
+                .filter(|(row, _)| row.step == 1 && table.series.len() == 1);
+            TailTest::of(
+                &Vec::from_iter(first_steps.map(|(row, &bounds)| passes(row.actual, bounds))),
+                penalty.recip(),
+            )
+        };
         Self {
+            lower_tail: tail(|actual, [low, _]| actual < low),
+            upper_tail: tail(|actual, [_, high]| actual > high),
             n: rows.clone().count(),
             coverage: over(&|actual, [low, high]| f64::from((low..=high).contains(&actual))),
             below: over(&|actual, [low, _]| f64::from(actual < low)),

@@ -9,12 +9,16 @@ use serde::Serialize;
 
 use super::bootstrap::confidence_set;
 use super::comparison::Comparison;
+use super::comparison::Outcome;
 use super::direction::Direction;
+use super::falling_off::AgainstTest;
 use super::judgement::Judgement;
 use super::metrics::IntervalScores;
 use super::notes::{notes_on_measures, notes_on_tests};
 use super::residuals::Residuals;
 use super::totals::TotalScores;
+use super::trading::Trading;
+use super::verdict;
 use super::verdict::{Wording, copies_last_value};
 use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions};
 use crate::data::Time;
@@ -36,7 +40,9 @@ pub(crate) struct Scores {
     pub best: String,
     /// The models that cannot be told apart from it.
     pub contenders: Vec<String>,
-    /// Both in a sentence.
+    /// The best of the user's own models or, if that is clearly worse than it, the strongest baseline.
+    pub recommended: String,
+    /// The best and its contenders, in a sentence.
     pub ranking: Option<String>,
     pub strongest_baseline: Option<String>,
     pub models: IndexMap<String, ModelScores>,
@@ -46,6 +52,8 @@ pub(crate) struct Scores {
     pub pairs: Vec<Pair>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub totals: Vec<TotalScores>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trading: Option<Trading>,
     /// The models that could not be scored, each with the cause.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub left_out: IndexMap<String, String>,
@@ -69,6 +77,12 @@ pub(crate) struct ModelScores {
     /// What the verdict rests on.
     pub against: IndexMap<String, Comparison>,
     pub copies_last_value: bool,
+    /// The verdict's sentence on whether a win on a price can be traded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_entry: Option<String>,
+    /// Of `track`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against_test: Option<AgainstTest>,
     pub mcs_p_value: Option<f64>,
     pub direction: Direction,
     pub intervals: IndexMap<String, IntervalScores>,
@@ -142,6 +156,7 @@ impl Scores {
             measure: scorer.wording.measure.clone(),
             best: name(judgement.best),
             contenders: judgement.contenders.iter().copied().map(name).collect(),
+            recommended: name(judgement.recommended()),
             ranking: scorer.wording.ranking(),
             strongest_baseline: judgement.strongest.map(name),
             folds: scorer
@@ -151,10 +166,37 @@ impl Scores {
                 .collect(),
             pairs: scorer.pairs(),
             totals: Vec::new(),
+            trading: None,
             left_out: IndexMap::new(),
             notes,
             models,
         })
+    }
+}
+
+impl Scores {
+    /// Ends each verdict that claims a win with whether it can be traded.
+    pub(crate) fn qualify_wins(&mut self, trading: &Trading) {
+        for (name, own) in &mut self.models {
+            let claims_win = own
+                .against
+                .values()
+                .any(|result| result.outcome == Outcome::Beats);
+            own.after_entry = trading
+                .models
+                .get(name)
+                .filter(|_| claims_win)
+                .map(|performance| verdict::after_entry(trading, performance));
+            own.verdict.extend(own.after_entry.clone());
+        }
+    }
+}
+
+impl ModelScores {
+    pub(crate) fn compare_with_test(&mut self, result: Option<AgainstTest>) {
+        self.verdict
+            .extend(result.iter().map(verdict::against_test));
+        self.against_test = result;
     }
 }
 
@@ -231,6 +273,8 @@ impl<'a> Scorer<'a> {
             verdict: self.wording.sentences(model, copies),
             against: against.collect(),
             copies_last_value: copies,
+            after_entry: None,
+            against_test: None,
             mcs_p_value: self.confidence_set.as_ref().map(|p_values| p_values[model]),
             direction: Direction::of(table, model, judgement.losses.origins.len()),
             intervals: table.models[model].intervals.iter().map(interval).collect(),

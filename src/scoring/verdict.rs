@@ -2,7 +2,9 @@
 
 use super::TestOptions;
 use super::comparison::{Comparison, Outcome};
+use super::falling_off::AgainstTest;
 use super::judgement::Judgement;
+use super::trading::{Performance, Trading};
 use crate::data::{DAY, Spacing};
 use crate::forecast::ForecastTable;
 use crate::statistics::mean;
@@ -178,5 +180,48 @@ impl<'a> Wording<'a> {
             self.confidence,
             p_text(p)
         )
+    }
+}
+
+/// Whether a win is still there for someone who can only trade after the origin.
+pub(super) fn after_entry(trading: &Trading, own: &Performance) -> String {
+    let entry = trading.entry;
+    if own.turnover == 0.0 {
+        return format!(
+            "That edge does not survive entering at {entry}: it only repeats the latest price, so there is nothing to trade."
+        );
+    }
+    let Some((sharpe, [low, high])) = own.sharpe.zip(own.sharpe_interval) else {
+        return format!(
+            "There are too few trades to tell whether that survives entering at {entry}."
+        );
+    };
+    let costs = if trading.cost_bp > 0.0 {
+        format!("after {} bp a round trip", trading.cost_bp)
+    } else {
+        "before costs".to_owned()
+    };
+    let claim = match sharpe > 0.0 {
+        true if own.is_profitable() => "survives",
+        true => "does not clearly survive",
+        false => "does not survive",
+    };
+    let limit = own
+        .break_even_bp
+        .map(|cost| format!(", and a cost of {cost:.1} bp a round trip takes all of the profit"));
+    format!(
+        "That edge {claim} entering at {entry}: the Sharpe ratio is {sharpe:.1} {costs} (95% interval {low:.1} to {high:.1}){}.",
+        limit.unwrap_or_default()
+    )
+}
+
+pub(super) fn against_test(result: &AgainstTest) -> String {
+    let size = format!("its errors are {:.2} times the test's", result.ratio);
+    match result.has_fallen_off {
+        true => format!(
+            "Its accuracy has fallen off: {size} ({}). Look for a change in the data, and train it again.",
+            p_text(result.p_value)
+        ),
+        false => format!("Its accuracy has not clearly fallen off: {size}."),
     }
 }

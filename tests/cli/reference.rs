@@ -282,3 +282,34 @@ fn the_covariance_average_beats_last_months_matrix() {
             <= 0.8 * number(&methods["last_period"]["mean_squared_distance"])
     );
 }
+
+#[test]
+#[ignore = "needs third-party data"]
+fn the_overnight_edge_on_the_nikkeis_close_is_gone_after_entry_and_costs() {
+    let rest = format!(
+        "covariates.sp500 = {{ path = '{}', column = 'close' }}\nsplit.test = 200\nbacktest.folds = 5\ntrading.cost_bp = 10",
+        path("data/sp500.csv")
+    );
+    let sandbox = Sandbox::empty();
+    sandbox.write("my.toml", bare("nikkei_225_since_2006", "close", &rest));
+    let own = &sandbox.json("backtest -c my.toml")["trading"]["models"]["lstm"];
+    let ratios =
+        ["sharpe_from_origin", "sharpe_before_costs", "sharpe"].map(|key| number(&own[key]));
+    assert_near(&ratios, &[6.2, 1.4, -0.3], 0.4);
+}
+
+#[test]
+#[ignore = "needs third-party data"]
+fn madrids_metro_is_quiet_on_christmas_day() {
+    let sandbox = Sandbox::empty();
+    let printed = sandbox.json(&format!(
+        "forecast {} --holidays ES",
+        path("suite/data/madrid_transport.csv")
+    ));
+    let rows = printed["forecasts"].as_array().unwrap();
+    let christmas = rows
+        .iter()
+        .find(|row| row["series"] == "metro" && row["date"] == "2024-12-25")
+        .unwrap();
+    assert!(number(&christmas["forecast"]) < 1.3e6);
+}

@@ -9,10 +9,12 @@ fn our_own_predictions_with_their_history_reproduce_evaluate() {
         let mut ours =
             sandbox.json(&format!("train --evaluate -c my.toml {options}"))["models"].take();
         for model in ours.as_object_mut().unwrap().values_mut() {
-            model
-                .as_object_mut()
-                .unwrap()
-                .retain(|key, _| key != "importance" && key != "description");
+            let model = model.as_object_mut().unwrap();
+            model.retain(|key, _| key != "importance" && key != "description");
+            // A table of forecasts has no prices to trade at.
+            if model.shift_remove("after_entry").is_some() {
+                model["verdict"].as_array_mut().unwrap().pop();
+            }
         }
         assert_close(
             &sandbox.json("score outputs/my/predictions.csv --history prices.csv")["models"],
@@ -113,7 +115,12 @@ fn hostile_names_stay_text() {
     let first = sandbox.json("score f.csv -o out");
     let page = sandbox.text("out/report.html");
     let table = sandbox.text("out/predictions.csv");
-    assert!(!page.contains("<script") && page.contains("&lt;script&gt;") && !page.contains("://"));
+    // The page has a script of its own, and the data for it.
+    assert!(
+        page.matches("<script").count() == 2
+            && page.contains("&lt;script&gt;")
+            && !page.contains("://")
+    );
     assert!(
         table
             .split([',', '\n'])
