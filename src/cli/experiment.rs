@@ -158,6 +158,32 @@ impl ExperimentArgs {
         })
     }
 
+    /// `file`, read as it was when `forecast` was last given it, unless `options` say otherwise.
+    pub(super) fn reopen_file<'a>(
+        &self,
+        file: &Path,
+        options: DataArgs,
+        console: &'a Console,
+    ) -> Result<Opened<'a>> {
+        let out = out_folder(self.out.as_ref(), &stem(file), &[file.to_owned()])?;
+        let saved = out.path().join(SAVED_CONFIG);
+        if options != DataArgs::default() || !saved.exists() {
+            return self.open_file(file, options, console);
+        }
+        let mut document = Document::read(&saved)?;
+        document.set(
+            &["data", "path"],
+            (*file.to_string_lossy()).into(),
+            &file.display().to_string(),
+        )?;
+        self.apply_overrides(&mut document)?;
+        Ok(Opened {
+            experiment: Experiment::load(Config::new(document)?, self.device, console)?,
+            out,
+            plain_out: None,
+        })
+    }
+
     fn document(&self, path: &Path) -> Result<Document> {
         if self.config.is_some() || path.exists() {
             return Document::read(path);
@@ -169,7 +195,7 @@ impl ExperimentArgs {
     fn apply_overrides(&self, document: &mut Document) -> Result<()> {
         let written = document.table.clone();
         for assignment in &self.set {
-            document.assign(assignment)?;
+            document.assign(assignment, crate::config::set)?;
         }
         follow_target(document, &written);
         if !self.ahead.levels.is_empty() {

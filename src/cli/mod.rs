@@ -10,9 +10,10 @@ mod frechet;
 mod init;
 mod inspect;
 mod options;
-mod outlook;
+
 mod pretrain;
 mod score;
+mod track;
 mod train;
 mod tune;
 mod whole_job;
@@ -28,6 +29,7 @@ use crate::limits;
 const EXAMPLES: &str = "\
 Examples:
   lstm-forecast forecast sales.csv --horizon 12     the whole job, with no config
+  lstm-forecast track sales.csv                     later: how did those forecasts do?
   lstm-forecast train --evaluate                    the Nikkei 225 experiment, or a bundled sample
   lstm-forecast init prices.csv > my.toml           a config for your own file
   lstm-forecast train --evaluate --config my.toml   does a model beat the obvious forecast?
@@ -58,6 +60,7 @@ enum Command {
     Train(train::Train),
     Evaluate(evaluate::Evaluate),
     Forecast(forecast::Forecast),
+    Track(track::Track),
     Backtest(backtest::Backtest),
     Tune(tune::Tune),
     Inspect(inspect::Inspect),
@@ -97,6 +100,7 @@ impl Command {
             Self::Train(command) => command.run(console),
             Self::Evaluate(command) => command.run(console),
             Self::Forecast(command) => command.run(console),
+            Self::Track(command) => command.run(console),
             Self::Backtest(command) => command.run(console),
             Self::Tune(command) => command.run(console),
             Self::Inspect(command) => command.run(console),

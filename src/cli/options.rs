@@ -11,6 +11,7 @@ use crate::data::HolidaySource;
 use crate::data::{Aggregate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source, Spacing};
 use crate::limits;
 use crate::scoring::{TestLoss, TestOptions};
+use anyhow::{Result, ensure};
 
 #[derive(Args)]
 #[command(next_help_heading = "Verdict")]
@@ -162,6 +163,15 @@ impl FileArgs {
 }
 
 impl DataArgs {
+    /// For a command that was given no file.
+    pub(super) fn ensure_none(&self) -> Result<()> {
+        ensure!(
+            *self == Self::default(),
+            "options on reading a file need that file\nhelp: name it, as in `forecast sales.csv`, or set the config's `data` keys"
+        );
+        Ok(())
+    }
+
     pub(super) fn spec(self, file: PathBuf) -> DataSpec {
         let read = ReadOptions {
             known: self.known,

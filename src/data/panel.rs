@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::{Calendar, Role, Time};
 use crate::digest::Digest;
 use crate::words::matching;
+use std::collections::HashMap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Column {
@@ -290,6 +291,15 @@ impl Panel {
         Some(&*self.series[series].name)
             .filter(|name| !name.is_empty())
             .unwrap_or(&self.columns[0].label)
+    }
+
+    /// The series by their [`Self::label`].
+    pub(crate) fn by_label(&self) -> HashMap<&str, &Series> {
+        self.series
+            .iter()
+            .enumerate()
+            .map(|(index, series)| (self.label(index), series))
+            .collect()
     }
 
     pub(crate) fn median_len(&self) -> usize {

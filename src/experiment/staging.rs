@@ -45,9 +45,7 @@ pub(super) fn replace(folder: &Path, files: &[report::File], outdated: &[&str]) 
     let target = |index: usize| folder.join(&files[index].name);
     let mut existed = Vec::new();
     for (index, file) in files.iter().enumerate() {
-        let mut written = File::create(new(index))?;
-        file.write_to(&mut written)?;
-        written.sync_all()?;
+        file.save_as(&new(index))?;
         fs::create_dir_all(target(index).parent().unwrap_or(folder))?;
         existed.push(target(index).exists());
         // Without hard links there is no way back, but the run can still succeed.

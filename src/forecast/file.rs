@@ -27,16 +27,25 @@ struct Keys {
 
 impl ForecastFile {
     pub(crate) fn read(source: &Source, options: &ReadOptions) -> Result<Self> {
-        let mut sheet = Sheet::open(source, options)?;
+        let sheet = Sheet::open(source, options)?;
         let actual = sheet.find_any(&["actual", "y", "actuals", "observed", "y_true"]).with_context(|| {
             format!("{} has no column `actual` or `y`\nhelp: the file needs a date, the actual values and a column a model", sheet.name)
         })?;
+        Self::of_sheet(sheet, Some(actual), options)
+    }
+
+    /// A `forecast.csv`, whose actuals are not known yet.
+    pub(crate) fn read_issued(source: &Source, options: &ReadOptions) -> Result<ForecastTable> {
+        Ok(Self::of_sheet(Sheet::open(source, options)?, None, options)?.table)
+    }
+
+    fn of_sheet(mut sheet: Sheet, actual: Option<usize>, options: &ReadOptions) -> Result<Self> {
         let keys = Keys::read(&mut sheet, options)?;
-        let actuals = sheet.numbers(actual)?;
-        let models = models(&sheet, &[&keys.columns[..], &[actual]].concat())?;
+        let actuals = actual.map(|column| sheet.numbers(column)).transpose()?;
+        let models = models(&sheet, &[&keys.columns[..], actual.as_slice()].concat())?;
         let target = match &keys.names[..] {
             [name] if !name.is_empty() => name,
-            _ => &sheet.labels[actual],
+            _ => actual.map_or("", |column| &sheet.labels[column]),
         };
         let column = |model: &FileModel| ModelColumn::new(&model.name, false, &model.levels);
         let mut table =
@@ -60,9 +69,9 @@ impl ForecastFile {
                 Some(&keys.names[keys.series[index] as usize]).filter(|name| !name.is_empty());
             let forecasts = models.iter().map(|model| Some(model.forecasts.get(index)));
             table.push(
-                name.unwrap_or(target),
+                name.map_or(target, String::as_str),
                 Row {
-                    actual: actuals[index],
+                    actual: actuals.as_ref().map_or(f64::NAN, |actuals| actuals[index]),
                     ..row
                 },
                 forecasts,

@@ -13,4 +13,4 @@ pub(crate) use file::ForecastFile;
 pub(crate) use levels::Levels;
 pub(crate) use origin::{Origin, Request, Shuffle};
 pub(crate) use table::{ForecastTable, Interval, ModelColumn, Row};
-pub(crate) use totals::{Margins, Sum, Totals, TotalsSpec};
+pub(crate) use totals::{Margins, Sum, Total, Totals, TotalsSpec};

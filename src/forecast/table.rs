@@ -6,6 +6,7 @@ use super::{Distribution, Levels};
 use crate::data::Time;
 use crate::statistics::mean;
 use crate::words::plain;
+use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ForecastTable {
@@ -62,6 +63,17 @@ impl ModelColumn {
             values: Vec::new(),
             intervals: levels.percents().iter().map(interval).collect(),
         }
+    }
+
+    /// The same name and levels, with no rows.
+    pub(crate) fn emptied(&self, is_baseline: bool) -> Self {
+        let levels = Levels::new(
+            self.intervals
+                .iter()
+                .map(|interval| interval.level)
+                .collect(),
+        );
+        Self::new(&self.name, is_baseline, &levels.unwrap_or(Levels::NONE))
     }
 
     /// `forecast` has the quantiles of this column's [`Levels::probabilities`].
@@ -138,6 +150,45 @@ impl ForecastTable {
         for (model, forecast) in self.models.iter_mut().zip(forecasts) {
             model.push(forecast);
         }
+    }
+
+    /// Adds a row with the forecasts at `index` of `other`, by each model's name and each level.
+    pub(crate) fn push_from(&mut self, series: &str, row: Row, other: &Self, index: usize) {
+        self.push(series, row, []);
+        for model in &mut self.models {
+            let theirs = other.model(&model.name);
+            model
+                .values
+                .push(theirs.map_or(f64::NAN, |theirs| theirs.values[index]));
+            for interval in &mut model.intervals {
+                let found = theirs.and_then(|theirs| {
+                    theirs
+                        .intervals
+                        .iter()
+                        .find(|own| own.level == interval.level)
+                });
+                interval
+                    .bounds
+                    .push(found.map_or([f64::NAN; 2], |found| found.bounds[index]));
+            }
+        }
+    }
+
+    pub(crate) fn model(&self, name: &str) -> Option<&ModelColumn> {
+        self.models.iter().find(|model| model.name == name)
+    }
+
+    /// Each series' rows.
+    pub(crate) fn by_series(&self) -> Vec<Range<usize>> {
+        let mut end = 0;
+        let range = |rows: &[Row]| {
+            end += rows.len();
+            end - rows.len()..end
+        };
+        self.rows
+            .chunk_by(|a, b| a.series == b.series)
+            .map(range)
+            .collect()
     }
 
     pub(crate) fn horizon(&self) -> usize {
