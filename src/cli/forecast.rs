@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
 
 use super::console::Console;
 use super::experiment::{ExperimentArgs, Opened, Purpose};
 use super::options::DataArgs;
-use super::outlook::{self, Printed};
 use super::whole_job;
 use crate::observer::Observer;
+use crate::report::{Outlook, outlook_text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,10 +37,7 @@ impl Forecast {
                 console,
             );
         }
-        ensure!(
-            self.reading == DataArgs::default(),
-            "options on reading a file need that file\nhelp: name it, as in `forecast sales.csv`, or set the config's `data` keys"
-        );
+        self.reading.ensure_none()?;
         let Opened {
             experiment,
             out,
@@ -52,17 +49,14 @@ impl Forecast {
         if let Some(plain) = &borrowed {
             console.note(&format!("Using the models in {}", plain.path().display()));
         }
-        let mut models = experiment.latest_models(borrowed.as_ref().unwrap_or(&out))?;
-        out.prepare(outlook::FILE_NAMES)?;
-        let outlook = experiment.forecast(&mut models);
+        let saved = borrowed.as_ref().unwrap_or(&out);
+        let mut models = experiment.latest_models(saved)?;
+        out.prepare(Outlook::FILES)?;
+        let outlook = experiment.forecast(&mut models, experiment.test_of_saved(saved));
         console.fail_all(&models.failures);
-        let outlook = &outlook?;
-        let printed = Printed {
-            outlook,
-            forecasts: &outlook.table,
-            test: None,
-        };
-        console.result(&printed, || outlook::text(outlook))?;
-        console.save(&out, &outlook::files(outlook)?, &outlook::FILE_NAMES)
+        let outlook = outlook?;
+        experiment.log(&outlook, &out)?;
+        console.result(&outlook, || outlook_text(&outlook))?;
+        console.save(&out, &outlook.files(false)?, &Outlook::FILES)
     }
 }

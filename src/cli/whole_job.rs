@@ -4,13 +4,11 @@ use anyhow::{Result, ensure};
 
 use super::console::Console;
 use super::experiment::{Opened, SAVED_CONFIG};
-use super::outlook::{self, Printed};
-use crate::experiment::plan::{HEADING, MODEL};
+use crate::experiment::plan::HEADING;
 use crate::experiment::{Experiment, FINAL_FOLDER, Failure, Folder, Models};
 use crate::observer::Observer;
-use crate::report::{Evaluation, File, record_text, wrap};
-
-use crate::words::{count, first_line};
+use crate::report::{Evaluation, File, Outlook, outlook_text};
+use crate::words::first_line;
 
 pub(super) fn run(
     Opened {
@@ -21,14 +19,14 @@ pub(super) fn run(
     ensure_config_is_ours(&out)?;
     out.prepare(
         Evaluation::file_names()
-            .chain(outlook::FILE_NAMES)
+            .chain(Outlook::FILES)
             .chain([SAVED_CONFIG]),
     )?;
     experiment.ensure_future_is_known(experiment.config.split.horizon)?;
     let mut judged = Models::default();
     let mut test = None;
     if experiment.can_judge() {
-        judged = experiment.train()?;
+        judged = experiment.train(Some(&out))?;
         Failure::ensure_none(&judged.failures)?;
         // The test rows may all lie in a gap.
         match experiment.judge(&mut judged) {
@@ -37,54 +35,23 @@ pub(super) fn run(
         }
     }
     let mut files = judged.files()?;
-    let mut models = experiment.train_final_after(judged)?;
+    let mut models = experiment.train_final_after(judged, Some(&out))?;
     Failure::ensure_none(&models.failures)?;
-    let outlook = &experiment.forecast(&mut models)?;
-
-    let text = || {
-        let record = test.as_ref().map_or_else(
-            || unjudged_text(&experiment),
-            |test| record_text(&test.scores, MODEL),
-        );
-        let described = models
-            .fitted
-            .iter()
-            .map(|(name, model)| wrap(&format!("{name} is {}.", model.summary().description)));
-        format!(
-            "{}\n{record}\n{}{}",
-            outlook::text(outlook),
-            assumptions(&experiment),
-            described.collect::<String>()
-        )
-    };
-    console.result(
-        &Printed {
-            outlook,
-            forecasts: &outlook.table,
-            test: test.as_ref(),
-        },
-        text,
-    )?;
-
+    let outlook = experiment.forecast(&mut models, test)?;
+    experiment.log(&outlook, &out)?;
+    console.result(&outlook, || outlook_text(&outlook))?;
+    files.splice(0..0, outlook.files(true)?);
     files.extend(
         models
             .files()?
             .into_iter()
             .map(|file| file.within(FINAL_FOLDER)),
     );
-    files.extend(outlook::files(outlook)?);
-    files.extend(
-        test.iter()
-            .map(Evaluation::files)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten(),
-    );
     files.push(File::new(SAVED_CONFIG, config_text(&experiment)));
     console.save(
         &out,
         &files,
-        &Vec::from_iter(Evaluation::file_names().chain(outlook::FILE_NAMES)),
+        &Vec::from_iter(Evaluation::file_names().chain(Outlook::FILES)),
     )
 }
 
@@ -106,26 +73,4 @@ fn config_text(experiment: &Experiment) -> String {
         Ok(written) if written == document.table => document.text.clone(),
         _ => format!("{HEADING}\n\n{}", document.table),
     }
-}
-
-fn unjudged_text(experiment: &Experiment) -> String {
-    wrap(&format!(
-        "There is too little history to test a forecast of {}, so take it and its intervals as a guess.",
-        count(experiment.config.split.horizon, "step")
-    ))
-}
-
-/// What was cleaned or guessed has been said as the file was read.
-fn assumptions(experiment: &Experiment) -> String {
-    let panel = &experiment.data.panel;
-    let series = if panel.series.len() > 1 {
-        format!("{} of about ", count(panel.series.len(), "series"))
-    } else {
-        String::new()
-    };
-    wrap(&format!(
-        "The data spans {series}{}, {}.",
-        count(panel.median_len(), "period"),
-        panel.calendar.describe()
-    ))
 }

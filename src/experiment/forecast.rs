@@ -1,46 +1,27 @@
 //! Forecasts past the end of the data.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result, bail};
-use indexmap::IndexMap;
-use serde::Serialize;
 
+use super::folder::Folder;
 use super::run::Entry;
 use super::{Experiment, Failure, Models};
-use crate::data::{Fold, Series, Time};
+use crate::data::{Fold, Time};
 use crate::forecast::ForecastTable;
-use crate::forecast::Totals;
 use crate::models::{Model, Task, fit_all, registry};
+use crate::observer::Silent;
+use crate::report::{Evaluation, Outlook};
+use crate::words::count;
 use crate::words::list;
 use anyhow::ensure;
 
-#[derive(Serialize)]
-pub(crate) struct Outlook {
-    pub data: String,
-    pub target: String,
-    /// The last date of the target.
-    pub origin: Time,
-    /// The date of the last value used of each covariate.
-    pub covariates: IndexMap<String, Time>,
-    pub trained_until: IndexMap<String, Option<Time>>,
-    /// Always true: future dates follow the data's calendar.
-    pub dates_are_estimates: bool,
-    pub notes: Vec<String>,
-    /// What was assumed, cleaned or left out of the data.
-    pub data_notes: Vec<String>,
-    #[serde(skip)]
-    pub table: Arc<ForecastTable>,
-    #[serde(skip)]
-    pub totals: Option<Totals>,
-    /// The table's first series.
-    #[serde(skip)]
-    pub history: Series,
-}
-
 impl Experiment<'_> {
     /// A model that cannot forecast is left out, and its error joins `models.failures`.
-    pub(crate) fn forecast(&self, models: &mut Models) -> Result<Outlook> {
+    /// `test` is how they did on recent rows.
+    pub(crate) fn forecast(
+        &self,
+        models: &mut Models,
+        test: Option<Evaluation>,
+    ) -> Result<Outlook> {
         let panel = self.panel();
         let horizon = models
             .fitted
@@ -68,10 +49,15 @@ impl Experiment<'_> {
             .context("there is nothing to forecast")?;
         self.warn_absent(&table, "that no model was trained on, or with too few rows");
         self.warn_of_early_ends(&table, origin);
-        let first_covered = covered
+        let by_label = panel.by_label();
+        let preferred = test
+            .as_ref()
+            .and_then(|test| table.model(&test.scores.recommended));
+        let first_own = table.models.iter().find(|model| !model.is_baseline);
+        let descriptions = models
+            .fitted
             .iter()
-            .position(|&is_covered| is_covered)
-            .unwrap_or(0);
+            .map(|(name, model)| (name.clone(), model.summary().description));
         let trained_until = models
             .fitted
             .iter()
@@ -93,11 +79,49 @@ impl Experiment<'_> {
                 .flat_map(Entry::notes)
                 .chain(models.failures.iter().map(Failure::note))
                 .collect(),
-            history: panel.series[first_covered].clone(),
+            histories: table
+                .series
+                .iter()
+                .map(|name| by_label[name.as_str()].clone())
+                .collect(),
+            recommended: preferred
+                .or(first_own)
+                .unwrap_or(&table.models[0])
+                .name
+                .clone(),
+            descriptions: descriptions.collect(),
+            extent: self.extent(),
+            provenance: self.provenance(),
+            test,
             origin,
             totals: self.totals(&table, &entries),
             table: table.into(),
         })
+    }
+
+    /// How the models that `train` saved in `out` do on the test rows, if they can be scored.
+    pub(crate) fn test_of_saved(&self, out: &Folder) -> Option<Evaluation> {
+        let quiet = Experiment {
+            config: self.config.clone(),
+            data: self.data.clone(),
+            device: self.device,
+            observer: &Silent,
+        };
+        quiet.judge(&mut quiet.fresh_models(out).ok()?).ok()
+    }
+
+    fn extent(&self) -> String {
+        let panel = self.panel();
+        let series = if panel.series.len() > 1 {
+            format!("{} of about ", count(panel.series.len(), "series"))
+        } else {
+            String::new()
+        };
+        format!(
+            "The data spans {series}{}, {}. Future dates are estimates from that calendar.",
+            count(panel.median_len(), "period"),
+            panel.calendar.describe()
+        )
     }
 
     /// Fails, naming the column and the dates, if a known column does not reach through `horizon`.

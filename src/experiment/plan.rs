@@ -11,7 +11,7 @@ use crate::scoring::TestOptions;
 use crate::statistics::thin;
 
 /// Its one model.
-pub(crate) const MODEL: &str = "forecast";
+const MODEL: &str = "forecast";
 
 /// The first line of the saved config, by which it is known again.
 pub(crate) const HEADING: &str =

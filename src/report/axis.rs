@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Datelike, Months, NaiveDate};
 
-use super::figures::{decimals_for, fixed};
+use super::figures::{decimals_for, fixed, grouped};
 use crate::data::{DAY, Time};
 
 pub(super) struct Tick {
@@ -64,6 +64,14 @@ impl Axis {
         }
         let [low, high] =
             [self.low, self.high].map(|end| if self.log { 10f64.powf(end) } else { end });
+        // A year has no comma.
+        let label = |value: f64, decimals| {
+            if high.abs() < 1e4 {
+                fixed(value, decimals)
+            } else {
+                grouped(value, decimals)
+            }
+        };
         let rough = ((high - low) / most as f64).max(least_step);
         let unit = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0]
@@ -72,7 +80,7 @@ impl Axis {
             .find(|&step| step >= rough)
             .unwrap_or(10.0 * unit);
         multiples(low, high, step)
-            .map(|value| self.tick(value, fixed(value, decimals_for(step, 1))))
+            .map(|value| self.tick(value, label(value, decimals_for(step, 1))))
             .collect()
     }
 
@@ -85,7 +93,7 @@ impl Axis {
         };
         let seconds = [
             1, 5, 15, 60, 300, 900, 3_600, 10_800, 21_600, 43_200, 86_400, 172_800, 604_800,
-            1_209_600,
+            1_209_600, 1_814_400,
         ];
         if let Some(step) = seconds
             .into_iter()

@@ -115,8 +115,8 @@ impl Line {
 }
 
 impl Chart {
-    /// With at most about `x_ticks` ticks across.
-    pub(super) fn axes(&self, x_ticks: usize) -> Axes {
+    /// With at most about so many ticks.
+    pub(super) fn axes(&self, x_ticks: usize, y_ticks: usize) -> Axes {
         let spans = self.bands.iter().flat_map(|band| &band.spans);
         let banded = spans.flat_map(|span| [span.bottom(), span.top()]);
         let points = self
@@ -132,7 +132,7 @@ impl Chart {
             }
             _ => x.round_ticks(x_ticks, 1.0),
         };
-        y.ticks = y.round_ticks(8, 0.0);
+        y.ticks = y.round_ticks(y_ticks, 0.0);
         Axes { x, y }
     }
 

@@ -1,24 +1,25 @@
-//! What each chart of a forecast table shows.
+//! The charts of a whole test: its losses, and its errors by step, fold and lag.
 
 use super::Evaluation;
-use super::chart::{Band, Chart, GREYS, INK, Line, Point, Span, Style, numbered};
-use crate::data::{Series, Time};
-use crate::forecast::{ForecastTable, Row};
+use super::chart::{Band, Chart, GREYS, Line, Point, Span, Style, numbered};
+use super::tables::HOLDING;
+use crate::data::Time;
+use crate::forecast::ForecastTable;
 use crate::nn::EpochLoss;
+use crate::scoring::Performance;
 use crate::scoring::{Losses, Metrics, ModelScores, Scores};
 use crate::statistics::thin;
 
 /// More points, or more models, than these would not be legible.
-const MOST_POINTS: usize = 300;
+pub(super) const MOST_POINTS: usize = 300;
 const MOST_MODELS: usize = 6;
-const CHANGES_SHOWN: usize = 100;
 
-fn x(time: Time) -> f64 {
+pub(super) fn x(time: Time) -> f64 {
     time.local_ticks() as f64
 }
 
 /// The first few models in colour, over the baselines in grey. A model keeps its colour throughout.
-fn model_lines(
+pub(super) fn model_lines(
     table: &ForecastTable,
     baselines: bool,
     style: Style,
@@ -45,140 +46,6 @@ fn model_lines(
                 .map(|(index, &model)| line(index, model, style)),
         )
         .collect()
-}
-
-/// The intervals of the first of the user's own models, widest first.
-fn bands(table: &ForecastTable, rows: &[usize], from: Option<Point>) -> Vec<Band> {
-    let Some(model) = table.models.iter().find(|model| !model.is_baseline) else {
-        return Vec::new();
-    };
-    let band = |interval: &crate::forecast::Interval| {
-        let span = |&row: &usize| {
-            let [low, high] = interval.bounds[row];
-            Span {
-                x: x(table.rows[row].date),
-                low,
-                high,
-            }
-        };
-        let start = from.map(|Point { x, y }| Span { x, low: y, high: y });
-        let spans = start
-            .into_iter()
-            .chain(rows.iter().map(span))
-            .filter(|span| span.low.is_finite() && span.high.is_finite());
-        Band {
-            name: format!("{} {}%", model.name, interval.level),
-            colour: Line::new("", 0, Style::Thin, []).colour,
-            spans: spans.collect(),
-        }
-    };
-    model
-        .intervals
-        .iter()
-        .rev()
-        .take(2)
-        .map(band)
-        .filter(|band| band.spans.len() > 1)
-        .collect()
-}
-
-/// The file, and of a panel the series, that a chart shows.
-fn source(table: &ForecastTable) -> String {
-    match table.series.len() {
-        1 => table.data.clone(),
-        all => format!(
-            "{}, series {} (the first of {all})",
-            table.data, table.series[table.rows[0].series]
-        ),
-    }
-}
-
-struct Shown {
-    rows: Vec<usize>,
-    subtitle: String,
-}
-
-/// The first series' latest rows, each date once: beyond one step, whole paths end to end.
-fn shown_rows(table: &ForecastTable, most: usize) -> Shown {
-    let own = table
-        .rows
-        .partition_point(|row| row.series == table.rows[0].series);
-    let mut rows: Vec<usize> = Vec::new();
-    for (index, row) in table.rows[..own].iter().enumerate() {
-        if rows.last().is_none_or(|&last| {
-            table.rows[last].origin == row.origin || table.rows[last].date <= row.origin
-        }) {
-            rows.push(index);
-        }
-    }
-    let mut subtitle = source(table);
-    if table.horizon() > 1 {
-        subtitle += &format!(", forecasts of 1 to {} steps, end to end", table.horizon());
-    }
-    let most = most.max(table.horizon());
-    if rows.len() > most {
-        subtitle += &format!(", the last {most} dates");
-    }
-    Shown {
-        rows: rows.split_off(rows.len().saturating_sub(most)),
-        subtitle,
-    }
-}
-
-fn against_actual(
-    table: &ForecastTable,
-    rows: &[usize],
-    baselines: bool,
-    base: fn(&Row) -> f64,
-) -> Vec<Line> {
-    let points = |value: &dyn Fn(usize) -> f64| {
-        rows.iter()
-            .map(|&row| Point::new(x(table.rows[row].date), value(row) - base(&table.rows[row])))
-            .collect::<Vec<_>>()
-    };
-    let mut lines = model_lines(table, baselines, Style::Solid, |model| {
-        points(&|row| table.models[model].values[row])
-    });
-    let actual = Line {
-        colour: INK,
-        ..Line::new(
-            "actual",
-            0,
-            Style::Solid,
-            points(&|row| table.rows[row].actual),
-        )
-    };
-    lines.insert(
-        lines
-            .iter()
-            .take_while(|line| line.style == Style::Thin)
-            .count(),
-        actual,
-    );
-    lines
-}
-
-pub(super) fn predictions(table: &ForecastTable) -> Chart {
-    let Shown { rows, subtitle } = shown_rows(table, MOST_POINTS);
-    Chart {
-        title: format!("Actual and forecast {}", table.target),
-        time: Some(table.rows[0].date),
-        lines: against_actual(table, &rows, true, |_| 0.0),
-        bands: bands(table, &rows, None),
-        subtitle,
-        ..Chart::default()
-    }
-}
-
-pub(super) fn changes(table: &ForecastTable) -> Chart {
-    let Shown { rows, subtitle } = shown_rows(table, CHANGES_SHOWN);
-    Chart {
-        title: format!("Change in {} from its last known value", table.target),
-        subtitle: format!("{subtitle}. A model that only copies the last value stays at zero."),
-        time: Some(table.rows[0].date),
-        lines: against_actual(table, &rows, false, |row| row.last),
-        ..Chart::default()
-    }
 }
 
 pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> Option<Chart> {
@@ -342,49 +209,38 @@ pub(super) fn autocorrelation(table: &ForecastTable, scores: &Scores) -> Option<
     })
 }
 
-/// The first series' recent rows, and its forecasts fanning out from the last of them.
-pub(crate) fn fan_chart(table: &ForecastTable, history: &Series) -> Chart {
-    let rows = shown_rows(table, MOST_POINTS).rows;
-    let past = history.times().iter().zip(history.actuals()).skip(
-        history
-            .len()
-            .saturating_sub((3 * rows.len()).clamp(30, MOST_POINTS)),
-    );
-    let last = Point::new(x(table.rows[0].origin), table.rows[0].last);
-    let path =
-        |model: usize| {
-            [last]
-                .into_iter()
-                .chain(rows.iter().map(|&row| {
-                    Point::new(x(table.rows[row].date), table.models[model].values[row])
-                }))
-                .collect()
-        };
-    let mut lines = vec![Line {
-        colour: INK,
-        ..Line::new(
-            "actual",
-            0,
-            Style::Solid,
-            past.map(|(&time, &value)| Point::new(x(time), value)),
-        )
-    }];
-    lines.extend(model_lines(
-        table,
-        false,
-        if rows.len() > 30 {
-            Style::Solid
-        } else {
-            Style::Marked
+pub(super) fn equity(Evaluation { table, scores, .. }: &Evaluation) -> Option<Chart> {
+    let trading = scores.trading.as_ref()?;
+    let points = |own: &Performance| {
+        let all = trading
+            .dates
+            .iter()
+            .zip(&own.equity)
+            .map(|(&date, &wealth)| Point::new(x(date), wealth));
+        Vec::from_iter(thin(&Vec::from_iter(all), MOST_POINTS).copied())
+    };
+    let mut lines = model_lines(table, false, Style::Solid, |model| {
+        trading
+            .models
+            .get(&table.models[model].name)
+            .map(points)
+            .unwrap_or_default()
+    });
+    lines.insert(
+        0,
+        Line {
+            colour: GREYS[0],
+            ..Line::new(HOLDING, 0, Style::Solid, points(&trading.buy_and_hold))
         },
-        path,
-    ));
-    Chart {
-        title: format!("Forecast of {} from {}", table.target, table.rows[0].origin),
-        subtitle: format!("{}. Future dates are estimates.", source(table)),
+    );
+    Some(Chart {
+        title: "What 1 would have become".into(),
+        subtitle: format!(
+            "{}. Trading from {}, at {} bp a round trip.",
+            table.data, trading.entry, trading.cost_bp
+        ),
         time: Some(table.rows[0].date),
-        bands: bands(table, &rows, Some(last)),
         lines,
         ..Chart::default()
-    }
+    })
 }

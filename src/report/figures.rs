@@ -22,6 +22,21 @@ pub(crate) fn fixed(value: impl Into<Option<f64>>, decimals: usize) -> String {
     }
 }
 
+/// As [`fixed`], with commas between thousands.
+pub(super) fn grouped(value: f64, decimals: usize) -> String {
+    let mut text = if (1e9..1e15).contains(&value.abs()) {
+        format!("{value:.0}")
+    } else {
+        fixed(value, decimals)
+    };
+    let start = usize::from(text.starts_with('-'));
+    let digits = text[start..].bytes().take_while(u8::is_ascii_digit).count();
+    for group in 1..digits.div_ceil(3) {
+        text.insert(start + digits - 3 * group, ',');
+    }
+    text
+}
+
 pub(super) fn percent(share: impl Into<Option<f64>>) -> String {
     share.into().map_or(UNDEFINED.to_owned(), |share| {
         format!("{:.1}%", 100.0 * share)

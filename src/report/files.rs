@@ -1,4 +1,4 @@
-//! The files of an evaluation.
+//! The files of an evaluation, and of a forecast.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -9,9 +9,14 @@ use serde::Serialize;
 
 use super::csv::totals_csv;
 use super::csv::write_forecasts;
-use super::html::{self, Plots};
-use super::{Evaluation, chart_png, charts};
+use super::html::{evaluation_page, outlook_page};
+use super::outlook::Outlook;
+use super::png::chart_png;
+use super::roster::picture;
+use super::workbook::workbook;
+use super::{Evaluation, charts};
 use crate::forecast::ForecastTable;
+use std::path::Path;
 
 pub(crate) struct File {
     /// Within its folder.
@@ -54,7 +59,14 @@ impl File {
         }
     }
 
-    pub(crate) fn write_to(&self, target: &mut impl Write) -> Result<()> {
+    /// It is on the disk when this returns.
+    pub(crate) fn save_as(&self, path: &Path) -> Result<()> {
+        let mut file = std::fs::File::create(path)?;
+        self.write_to(&mut file)?;
+        Ok(file.sync_all()?)
+    }
+
+    fn write_to(&self, target: &mut impl Write) -> Result<()> {
         match &self.content {
             Content::Bytes(bytes) => Ok(target.write_all(bytes)?),
             Content::Forecasts { table, with_actual } => {
@@ -64,59 +76,115 @@ impl File {
     }
 }
 
+/// Something that is made into a file, unless there is none to make.
+type Maker<'a> = &'a (dyn Fn() -> Option<Result<Vec<u8>>> + Sync);
+
+/// Makes them side by side.
+fn make(makers: &[(&str, Maker)]) -> Result<Vec<File>> {
+    makers
+        .par_iter()
+        .with_max_len(1)
+        .filter_map(|(name, make)| Some(make()?.map(|bytes| File::new(name, bytes))))
+        .collect()
+}
+
+const REPORT: &str = "report.html";
+
 impl Evaluation {
     const FILES: [&str; 5] = [
         "predictions.png",
         "changes.png",
         "predictions.csv",
-        "report.html",
         "metrics.json",
+        REPORT,
     ];
-
     /// Files that only some evaluations have, and that must not outlive the one they belong to.
-    pub(crate) const OPTIONAL_FILES: [&str; 3] =
-        ["loss.png", "cumulative_loss.png", "predicted_totals.csv"];
+    pub(crate) const OPTIONAL_FILES: [&str; 4] = [
+        "loss.png",
+        "cumulative_loss.png",
+        "equity.png",
+        "predicted_totals.csv",
+    ];
 
     pub(crate) fn file_names() -> impl Iterator<Item = &'static str> {
         Self::FILES.into_iter().chain(Self::OPTIONAL_FILES)
     }
 
     pub(crate) fn files(&self) -> Result<Vec<File>> {
-        let [predictions_png, changes_png, csv, report, metrics] = Self::FILES;
-        let [loss_png, cumulative_png, totals_file] = Self::OPTIONAL_FILES;
-        let plots = Plots {
-            predictions: charts::predictions(&self.table),
-            changes: charts::changes(&self.table),
-            loss: charts::loss_curves(self),
-            cumulative_loss: charts::cumulative_loss(self),
-        };
-        let named = [
-            (predictions_png, Some(&plots.predictions)),
-            (changes_png, Some(&plots.changes)),
-            (loss_png, plots.loss.as_ref()),
-            (cumulative_png, plots.cumulative_loss.as_ref()),
-        ];
-        let pictures = named
-            .par_iter()
-            .filter_map(|&(name, chart)| Some(chart_png(chart?).map(|png| File::new(name, png))));
-        let texts = || {
-            anyhow::Ok([
-                File::of_forecasts(csv, &self.table, true),
-                File::new(report, html::page(self, &plots)),
-                File::new(metrics, json(self)?),
+        self.files_with_page(true)
+    }
+
+    fn files_with_page(&self, has_page: bool) -> Result<Vec<File>> {
+        let [predictions, changes, table, metrics, report] = Self::FILES;
+        let [loss, cumulative_loss, equity, totals] = Self::OPTIONAL_FILES;
+        let roster = self.roster();
+        let mut files = make(&[
+            (report, &|| {
+                has_page.then(|| evaluation_page(self, &roster).map(String::into_bytes))
+            }),
+            (metrics, &|| Some(json(self).map(String::into_bytes))),
+            (predictions, &|| {
+                Some(picture(&roster, |listed| {
+                    listed.view.predictions(charts::MOST_POINTS)
+                }))
+            }),
+            (changes, &|| {
+                Some(picture(&roster, |listed| listed.view.changes()))
+            }),
+            (loss, &|| charts::loss_curves(self).as_ref().map(chart_png)),
+            (cumulative_loss, &|| {
+                charts::cumulative_loss(self).as_ref().map(chart_png)
+            }),
+            (equity, &|| charts::equity(self).as_ref().map(chart_png)),
+            (totals, &|| {
+                self.totals.as_ref().map(|totals| totals_csv(totals, true))
+            }),
+        ])?;
+        files.push(File::of_forecasts(table, &self.table, true));
+        Ok(files)
+    }
+}
+
+impl Outlook {
+    pub(crate) const FILES: [&str; 5] = [
+        REPORT,
+        "forecast.xlsx",
+        "forecast.csv",
+        "forecast.png",
+        "totals.csv",
+    ];
+
+    /// `with_test` adds the files of its test.
+    pub(crate) fn files(&self, with_test: bool) -> Result<Vec<File>> {
+        let [report, book, table, plot, totals] = Self::FILES;
+        let roster = self.roster();
+        let own = || {
+            make(&[
+                (report, &|| {
+                    Some(outlook_page(self, &roster).map(String::into_bytes))
+                }),
+                (book, &|| Some(workbook(self, &roster))),
+                (plot, &|| {
+                    Some(picture(&roster, |listed| {
+                        listed.view.fan(self.history(listed))
+                    }))
+                }),
+                (totals, &|| {
+                    self.totals.as_ref().map(|totals| totals_csv(totals, false))
+                }),
             ])
         };
-        let (pictures, texts) = rayon::join(|| pictures.collect::<Result<Vec<File>>>(), texts);
-        let totals = self
-            .totals
-            .as_ref()
-            .map(|totals| totals_csv(totals, true))
-            .transpose()?;
-        Ok(pictures?
-            .into_iter()
-            .chain(texts?)
-            .chain(totals.map(|text| File::new(totals_file, text)))
-            .collect())
+        let tested = || {
+            self.test
+                .as_ref()
+                .filter(|_| with_test)
+                .map(|test| test.files_with_page(false))
+        };
+        let (own, tested) = rayon::join(own, tested);
+        let mut files = own?;
+        files.insert(2, File::of_forecasts(table, &self.table, false));
+        files.extend(tested.transpose()?.into_iter().flatten());
+        Ok(files)
     }
 }
 

@@ -1,6 +1,4 @@
-//! Charts as PNG files, with an embedded font.
-
-use std::sync::Once;
+//! Charts as PNG files.
 
 use anyhow::Result;
 use plotters::coord::Shift;
@@ -9,11 +7,19 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Tick;
 use super::chart::{Axes, Chart, Colour, INK, Point, Style};
+use super::fonts::family_for;
+use crate::words::excerpt;
+use anyhow::Context;
 
 /// plotters does not smooth thick lines, so it draws at twice the size, which is then halved.
 const WIDTH: u32 = 2400;
 const HEIGHT: u32 = 1240;
 const MARGIN: i32 = 50;
+
+// The room that a tick needs.
+const TICK_WIDTH: i32 = 240;
+const TICK_HEIGHT: i32 = 120;
+
 const MUTED: Colour = [0x66, 0x66, 0x66];
 const GRID: Colour = [0xe6, 0xe6, 0xe6];
 
@@ -32,20 +38,23 @@ fn tint(colour: Colour, strength: f64) -> Colour {
 }
 
 impl Canvas<'_> {
-    fn style(size: u32, colour: Colour) -> TextStyle<'static> {
-        ("sans-serif", size).into_font().color(&rgb(colour))
+    fn style(text: &str, size: u32, colour: Colour) -> TextStyle<'static> {
+        (family_for(text), size).into_font().color(&rgb(colour))
     }
 
     fn text(&self, text: &str, at: Pixel, size: u32, colour: Colour, align: HPos) -> Result<()> {
         Ok(self.0.draw_text(
             text,
-            &Self::style(size, colour).pos(Pos::new(align, VPos::Center)),
+            &Self::style(text, size, colour).pos(Pos::new(align, VPos::Center)),
             at,
         )?)
     }
 
     fn width(&self, text: &str, size: u32) -> Result<i32> {
-        Ok(self.0.estimate_text_size(text, &Self::style(size, INK))?.0 as i32)
+        Ok(self
+            .0
+            .estimate_text_size(text, &Self::style(text, size, INK))?
+            .0 as i32)
     }
 
     fn heading(&self, title: &str, subtitle: &str) -> Result<()> {
@@ -126,19 +135,77 @@ fn band_tint(colour: Colour, depth: usize) -> Colour {
 pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
     render(|canvas| {
         canvas.heading(&chart.title, &chart.subtitle)?;
+        canvas.plot(
+            chart,
+            Cell {
+                left: MARGIN,
+                right: WIDTH as i32 - 2 * MARGIN,
+                top: canvas.legend(chart)?,
+                bottom: HEIGHT as i32,
+            },
+        )
+    })
+}
+
+/// Charts of the same kind, two abreast under one legend, each headed by its subtitle.
+pub(super) fn charts_png(subtitle: &str, charts: &[Chart]) -> Result<Vec<u8>> {
+    let [first, _, ..] = charts else {
+        return chart_png(charts.first().context("there is nothing to plot")?);
+    };
+    render(|canvas| {
+        canvas.heading(&first.title, subtitle)?;
+        let start = canvas.legend(first)?;
+        let width = (WIDTH as i32 - MARGIN) / 2;
+        let height = (HEIGHT as i32 - start) / charts.len().div_ceil(2) as i32;
+        for (index, chart) in (0..).zip(charts) {
+            let left = MARGIN + index % 2 * width;
+            let top = start + index / 2 * height;
+            canvas.text(
+                &excerpt(&chart.subtitle),
+                (left, top + 20),
+                38,
+                INK,
+                HPos::Left,
+            )?;
+            canvas.plot(
+                chart,
+                Cell {
+                    left,
+                    right: left + width - 2 * MARGIN,
+                    top: top + 60,
+                    bottom: top + height,
+                },
+            )?;
+        }
+        Ok(())
+    })
+}
+
+/// Where a plot goes, with its axes' labels.
+struct Cell {
+    left: i32,
+    right: i32,
+    top: i32,
+    bottom: i32,
+}
+
+impl Canvas<'_> {
+    fn plot(&self, chart: &Chart, cell: Cell) -> Result<()> {
+        let Cell { right, top, .. } = cell;
         let Axes {
             x: x_axis,
             y: y_axis,
-        } = chart.axes(9);
+        } = chart.axes(
+            ((right - cell.left) / TICK_WIDTH) as usize,
+            ((cell.bottom - top) / TICK_HEIGHT).max(4) as usize,
+        );
         let labels = y_axis
             .ticks
             .iter()
-            .map(|tick| canvas.width(&tick.label, 34))
+            .map(|tick| self.width(&tick.label, 34))
             .collect::<Result<Vec<_>>>()?;
-        let left = MARGIN + 20 + labels.into_iter().max().unwrap_or(0);
-        let right = WIDTH as i32 - 2 * MARGIN;
-        let top = canvas.legend(chart)?;
-        let bottom = HEIGHT as i32 - if chart.x_label.is_empty() { 90 } else { 135 };
+        let left = cell.left + 20 + labels.into_iter().max().unwrap_or(0);
+        let bottom = cell.bottom - if chart.x_label.is_empty() { 90 } else { 135 };
         let across = |place: f64| left + (place * f64::from(right - left)) as i32;
         let up = |place: f64| bottom - (place * f64::from(bottom - top)) as i32;
         let pixel = |Point { x, y }| (across(x_axis.place(x)), up(y_axis.place(y)));
@@ -151,23 +218,23 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
                     pair[1].bottom(),
                 ]
                 .map(pixel);
-                canvas.0.draw(&Polygon::new(
+                self.0.draw(&Polygon::new(
                     corners,
                     rgb(band_tint(band.colour, depth)).filled(),
                 ))?;
             }
         }
         for Tick { place, label } in &y_axis.ticks {
-            canvas.rectangle([(left, up(*place)), (right, up(*place) + 2)], GRID)?;
-            canvas.text(label, (left - 20, up(*place)), 34, MUTED, HPos::Right)?;
+            self.rectangle([(left, up(*place)), (right, up(*place) + 2)], GRID)?;
+            self.text(label, (left - 20, up(*place)), 34, MUTED, HPos::Right)?;
         }
-        canvas.rectangle([(left, bottom), (right, bottom + 2)], MUTED)?;
+        self.rectangle([(left, bottom), (right, bottom + 2)], MUTED)?;
         for Tick { place, label } in &x_axis.ticks {
-            canvas.rectangle(
+            self.rectangle(
                 [(across(*place), bottom), (across(*place) + 2, bottom + 12)],
                 MUTED,
             )?;
-            canvas.text(
+            self.text(
                 label,
                 (across(*place), bottom + 42),
                 34,
@@ -175,7 +242,7 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
                 HPos::Center,
             )?;
         }
-        canvas.text(
+        self.text(
             &chart.x_label,
             ((left + right) / 2, bottom + 95),
             36,
@@ -183,14 +250,14 @@ pub(crate) fn chart_png(chart: &Chart) -> Result<Vec<u8>> {
             HPos::Center,
         )?;
         chart.lines.iter().try_for_each(|line| {
-            canvas.line(
+            self.line(
                 &line.points.iter().copied().map(pixel).collect::<Vec<_>>(),
                 line.style,
                 line.colour,
                 line.has_dots(),
             )
         })
-    })
+    }
 }
 
 /// A square matrix of values from -1 to 1, row by row, as a heat map.
@@ -252,15 +319,6 @@ pub(crate) fn matrix_png(
 }
 
 fn render(draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<Vec<u8>> {
-    static FONT: Once = Once::new();
-    // The embedded font is valid; were it not, drawing text would fail with the reason.
-    FONT.call_once(|| {
-        drop(plotters::style::register_font(
-            "sans-serif",
-            FontStyle::Normal,
-            dejavu::sans::regular(),
-        ))
-    });
     let row = 3 * WIDTH as usize;
     let mut pixels = vec![0xff; row * HEIGHT as usize];
     draw(&Canvas(

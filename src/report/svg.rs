@@ -8,28 +8,40 @@ use super::axis::Tick;
 use super::chart::{Axes, Chart, Colour, Point, Span, Style};
 use super::figures::{decimals_for, fixed};
 
+/// Across and down a plot. Whole numbers of these are as fine as a screen.
+const UNITS: f64 = 2_000.0;
+
 fn hex([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
 pub(super) fn figure(chart: &Chart) -> Markup {
+    drawn(chart, readings(chart))
+}
+
+/// Without what hovering shows, which is most of its size.
+pub(super) fn light_figure(chart: &Chart) -> Markup {
+    drawn(chart, BTreeMap::new())
+}
+
+fn drawn(chart: &Chart, readings: BTreeMap<i64, String>) -> Markup {
     let Axes {
         x: x_axis,
         y: y_axis,
-    } = chart.axes(7);
+    } = chart.axes(7, 8);
     let point = |Point { x, y }| {
         format!(
-            "{:.2},{:.2}",
-            100.0 * x_axis.place(x),
-            100.0 * (1.0 - y_axis.place(y))
+            "{},{}",
+            (UNITS * x_axis.place(x)).round() as i32,
+            (UNITS * (1.0 - y_axis.place(y))).round() as i32
         )
     };
     let path =
         |points: &mut dyn Iterator<Item = Point>| points.map(point).collect::<Vec<_>>().join(" ");
-    let readings = readings(chart);
+
     let places: Vec<f64> = readings
         .keys()
-        .map(|&x| 100.0 * x_axis.place(x as f64))
+        .map(|&x| UNITS * x_axis.place(x as f64))
         .collect();
     let edge = |at: usize| {
         if at == 0 {
@@ -37,7 +49,7 @@ pub(super) fn figure(chart: &Chart) -> Markup {
         } else {
             places
                 .get(at)
-                .map_or(100.0, |place| (places[at - 1] + place) / 2.0)
+                .map_or(UNITS, |place| (places[at - 1] + place) / 2.0)
         }
     };
     html! {
@@ -50,7 +62,7 @@ pub(super) fn figure(chart: &Chart) -> Markup {
             div.plot {
                 @for Tick { place, label } in &y_axis.ticks { div.y style=(format!("bottom:{:.2}%", 100.0 * place)) { span { (label) } } }
                 @for Tick { place, label } in &x_axis.ticks { span.x style=(format!("left:{:.2}%", 100.0 * place)) { (label) } }
-                svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=(chart.title) {
+                svg viewBox={ "0 0 " (UNITS) " " (UNITS) } preserveAspectRatio="none" role="img" aria-label=(chart.title) {
                     @for band in &chart.bands {
                         @let lows = band.spans.iter().map(Span::bottom);
                         @let highs = band.spans.iter().rev().map(Span::top);
@@ -63,7 +75,7 @@ pub(super) fn figure(chart: &Chart) -> Markup {
                         }
                     }
                     @for (at, text) in readings.values().enumerate() {
-                        rect x=(format!("{:.2}", edge(at))) width=(format!("{:.2}", edge(at + 1) - edge(at))) height="100" { title { (text) } }
+                        rect x=(format!("{:.1}", edge(at))) width=(format!("{:.1}", edge(at + 1) - edge(at))) height=(UNITS) { title { (text) } }
                     }
                 }
             }

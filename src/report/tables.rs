@@ -3,11 +3,16 @@
 use super::figures::{UNDEFINED, decimals_for, fixed, p_value, percent};
 use crate::scoring::TotalScores;
 use crate::scoring::{Metrics, ModelScores, Scores};
+use crate::scoring::{Performance, TailTest, Trading};
+use crate::words::list;
 use crate::words::{count, plain};
 
 pub(super) const TEST_NOTE: &str = "DM is the textbook Diebold-Mariano test against naive (negative is better), and p its two-sided p-value. The verdicts' p also allows for errors that persist, and for the number of models.";
 
 pub(super) const PANEL_NOTE: &str = "MAE and RMSE pool series of different sizes; the first column, MASE, DM and the verdicts are free of scale.";
+
+/// The models that a note names.
+const MOST_NAMED: usize = 4;
 
 /// The first column names the rows; the others hold figures.
 pub(crate) struct TextTable {
@@ -297,4 +302,97 @@ pub(super) fn totals(scores: &Scores) -> Option<TextTable> {
             .chain(levels),
         scores.totals.iter().map(row),
     ))
+}
+
+/// Of the levels `above` this one.
+pub(super) fn tails(scores: &Scores, above: f64) -> Option<TextTable> {
+    let mut rows = Vec::new();
+    for (name, model) in scores.models.iter().filter(|(_, model)| !model.is_baseline) {
+        for (level, interval) in model
+            .intervals
+            .iter()
+            .filter(|(level, _)| level.parse().is_ok_and(|level: f64| level > above))
+        {
+            let row = |side: &str, test: &TailTest| {
+                vec![
+                    format!("{name}, {side} its {level}% interval"),
+                    test.exceedances.to_string(),
+                    fixed(test.expected, 1),
+                    p_value(Some(test.kupiec_p)),
+                    p_value(Some(test.independence_p)),
+                    p_value(Some(test.christoffersen_p)),
+                ]
+            };
+            rows.extend(interval.lower_tail.as_ref().map(|test| row("below", test)));
+            rows.extend(interval.upper_tail.as_ref().map(|test| row("above", test)));
+        }
+    }
+    (!rows.is_empty()).then(|| {
+        TextTable::new(
+            [
+                "one-step outcomes",
+                "seen",
+                "expected",
+                "Kupiec p",
+                "clustering p",
+                "Christoffersen p",
+            ],
+            rows,
+        )
+    })
+}
+
+pub(super) const HOLDING: &str = "buy and hold";
+
+pub(super) fn trading(trading: &Trading) -> TextTable {
+    let row = |name: &str, own: &Performance| {
+        vec![
+            name.to_owned(),
+            percent(own.total_return),
+            percent(own.annual_return),
+            fixed(own.sharpe, 2),
+            own.sharpe_interval
+                .map_or(UNDEFINED.to_owned(), |[low, high]| {
+                    format!("{low:.1} to {high:.1}")
+                }),
+            percent(own.max_drawdown),
+            fixed(own.turnover, 0),
+            fixed(own.break_even_bp.filter(|_| name != HOLDING), 1),
+        ]
+    };
+    let rows = trading
+        .models
+        .iter()
+        .map(|(name, own)| row(name, own))
+        .chain([row(HOLDING, &trading.buy_and_hold)]);
+    TextTable::new(
+        [
+            "trading",
+            "return",
+            "a year",
+            "Sharpe",
+            "95% interval",
+            "drawdown",
+            "turnover",
+            "break-even bp",
+        ],
+        rows,
+    )
+}
+
+pub(super) fn trading_note(trading: &Trading) -> String {
+    let on_paper = trading.models.iter().map(|(name, own)| {
+        format!(
+            "{} for {name} ({} from its own entry)",
+            fixed(own.sharpe_from_origin, 1),
+            fixed(own.sharpe_before_costs, 1)
+        )
+    });
+    format!(
+        "Long or short by the sign of the one-step forecast, from {}, over {} at {} bp a round trip. Before costs, and from the origin's price, which nobody can get, the Sharpe ratio would be {}.",
+        trading.entry,
+        count(trading.periods, "period"),
+        trading.cost_bp,
+        list(on_paper, MOST_NAMED)
+    )
 }

@@ -4,18 +4,23 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, ColumnConstraint, LineStyle, Table, TableStyle, Width};
 
-use super::figures::{decimals_for, fixed};
+use super::outlook::Outlook;
+use super::outlook_tables;
 use super::tables::{self, TextTable};
 use crate::scoring::Scores;
-use crate::words::list;
 
 const COLUMNS: usize = 100;
+
+/// Whoever asks for a level above this one has its tails in mind.
+const VALUE_AT_RISK: f64 = 95.0;
 
 // Longer tables by step or fold are left to the report.
 const STEPS_SHOWN: usize = 6;
 const MOST_FOLDS: usize = 24;
 
-const MOST_LEVELS: usize = 3;
+// More forecasts, or series, than these are left to the files.
+const ROWS_SHOWN: usize = 60;
+const SERIES_SHOWN: usize = 10;
 
 impl fmt::Display for TextTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,6 +105,14 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
             .filter(|table| table.rows.len() <= MOST_FOLDS)
             .map(|table| format!("\n{table}")),
     );
+    text.extend(scores.trading.iter().map(|trading| {
+        format!(
+            "\n{}{}",
+            tables::trading(trading),
+            wrap(&tables::trading_note(trading))
+        )
+    }));
+    text.extend(tables::tails(scores, VALUE_AT_RISK).map(|table| format!("\n{table}")));
     text.extend(tables::totals(scores).map(|table| format!("\n{table}")));
     for (name, model) in scores
         .models
@@ -128,30 +141,86 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
     text
 }
 
-/// How one model did against the strongest baseline, and whether its intervals held.
-pub(crate) fn record_text(scores: &Scores, name: &str) -> String {
-    let model = &scores.models[name];
-    let mae = model.metrics.mae;
-    let miss = match model.metrics.mape {
-        Some(mape) => format!("{} ({mape:.1}%)", fixed(mae, decimals_for(mae, 3))),
-        None => fixed(mae, decimals_for(mae, 3)),
-    };
-    let held = model.intervals.iter().filter_map(|(level, own)| {
-        Some(format!(
-            "its {level}% interval held {:.0}%",
-            100.0 * own.coverage?
-        ))
-    });
-    let record = format!(
-        "Tested on {} to {}, which it had not seen, it missed by {miss} on average; {} of the outcomes.",
-        scores.first_date,
-        scores.last_date,
-        list(held, MOST_LEVELS)
-    );
-    wrap(&record)
-        + &model
-            .verdict
-            .first()
-            .map(|sentence| wrap(sentence))
+/// An evaluation, with how its intervals held.
+pub(crate) fn tracking_text(scores: &Scores) -> String {
+    evaluation_text(scores)
+        + &tables::intervals(scores)
+            .map(|table| format!("\n{table}"))
             .unwrap_or_default()
+}
+
+pub(crate) fn outlook_text(outlook: &Outlook) -> String {
+    let covariates: String = outlook
+        .covariates
+        .iter()
+        .map(|(name, end)| format!(", with {name} as of {end}"))
+        .collect();
+    let mut text = wrap(&format!(
+        "{}: {} as of {}{covariates}",
+        outlook.data, outlook.target, outlook.origin
+    ));
+    for (name, until) in &outlook.trained_until {
+        text.extend(
+            until
+                .filter(|&until| until < outlook.origin)
+                .map(|until| wrap(&format!("{name} was trained on rows up to {until}."))),
+        );
+    }
+    let has_choice = outlook.trained_until.len() > 1;
+    text += &match &outlook.roster()[..] {
+        [only] if has_choice => {
+            shortened(outlook_tables::by_model(only), ROWS_SHOWN, "forecast.csv")
+        }
+        [only] => shortened(outlook_tables::path(only), ROWS_SHOWN, "forecast.csv"),
+        roster => shortened(
+            outlook_tables::summary(outlook, roster),
+            SERIES_SHOWN,
+            "report.html",
+        ),
+    };
+    text.extend(
+        outlook_tables::totals(outlook).map(|table| shortened(table, SERIES_SHOWN, "totals.csv")),
+    );
+    text += "\n";
+    if has_choice {
+        text += &wrap(&format!(
+            "The plot, the report and the workbook go by {}.",
+            outlook.recommended
+        ));
+    }
+    let mut sentences = outlook_tables::trust(outlook);
+    if sentences.is_empty() {
+        sentences.push(outlook_tables::untested(outlook));
+    }
+    text.extend(
+        sentences
+            .iter()
+            .chain(&outlook.notes)
+            .map(|sentence| wrap(sentence)),
+    );
+    // What was cleaned or guessed has been said as the file was read.
+    text += &format!("\n{}", wrap(&outlook.extent));
+    text.extend(
+        outlook
+            .descriptions
+            .get(&outlook.recommended)
+            .map(|described| {
+                wrap(&format!(
+                    "The model `{}` is {described}.",
+                    outlook.recommended
+                ))
+            }),
+    );
+    text
+}
+
+/// Its first `most` rows, and which `file` has the others.
+fn shortened(mut table: TextTable, most: usize, file: &str) -> String {
+    let rest = table.rows.split_off(most.min(table.rows.len())).len();
+    format!("\n{table}")
+        + &if rest > 0 {
+            format!("{rest} more are in {file}.\n")
+        } else {
+            String::new()
+        }
 }

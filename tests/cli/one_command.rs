@@ -14,7 +14,7 @@ fn it_forecasts_a_file_and_says_how_far_to_trust_that() {
     assert_holds(
         &said,
         &[
-            "~2022-10-23",
+            "2022-10-23",
             "seasonal-naive: RMSE",
             "80% interval held",
             "every day",
@@ -66,7 +66,11 @@ fn too_little_history_to_judge_on_is_said_and_no_refusal() {
             1.5,
         );
         assert!(sandbox.column("outputs/y/forecast.csv", "forecast-hi-95")[0] > 21.0);
-        assert!(!sandbox.path("outputs/y/report.html").exists());
+        assert!(!sandbox.path("outputs/y/metrics.json").exists());
+        assert_holds(
+            &sandbox.text("outputs/y/report.html"),
+            &["too little history"],
+        );
     }
 }
 
