@@ -57,6 +57,6 @@ impl Forecast {
         let outlook = outlook?;
         experiment.log(&outlook, &out)?;
         console.result(&outlook, || outlook_text(&outlook))?;
-        console.save(&out, &outlook.files(false)?, &Outlook::FILES)
+        console.save(&out, &outlook.files(false, out.path())?, &Outlook::FILES)
     }
 }

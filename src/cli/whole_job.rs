@@ -22,7 +22,7 @@ pub(super) fn run(
             .chain(Outlook::FILES)
             .chain([SAVED_CONFIG]),
     )?;
-    experiment.ensure_future_is_known(experiment.config.split.horizon)?;
+    experiment.ensure_forecastable(experiment.config.split.horizon)?;
     let mut judged = Models::default();
     let mut test = None;
     if experiment.can_judge() {
@@ -40,7 +40,7 @@ pub(super) fn run(
     let outlook = experiment.forecast(&mut models, test)?;
     experiment.log(&outlook, &out)?;
     console.result(&outlook, || outlook_text(&outlook))?;
-    files.splice(0..0, outlook.files(true)?);
+    files.splice(0..0, outlook.files(true, out.path())?);
     files.extend(
         models
             .files()?

@@ -154,14 +154,30 @@ impl Observations<'_> {
             return self.join(times, calendar.spacing);
         };
         let is_coarser = self.spacing.ticks() > calendar.spacing.ticks();
-        let is_covered = |time: Time| match is_coarser {
-            true => time.ticks_beside(end) < self.period_end(end).ticks_beside(time),
-            false => calendar.periods_between(time, end.like(time)) >= 0,
+        let reaches = |own: Time, time: Time| match is_coarser {
+            true => time.ticks_beside(own) < self.period_end(own).ticks_beside(time),
+            false => calendar.periods_between(time, own.like(time)) >= 0,
         };
-        self.join(
-            &[times, &times_until(last, calendar, is_covered)].concat(),
-            calendar.spacing,
-        )
+        let starts_after = |own: Time, time: Time| match is_coarser {
+            true => self.period_start(own).ticks_beside(time) > time.ticks_beside(own),
+            false => calendar.periods_between(time, own.like(time)) > 0,
+        };
+        let mut joined = self.join(times, calendar.spacing)?;
+        // A future period has a value of its own, or none.
+        joined.values.extend(
+            times_until(last, calendar, |time| reaches(end, time))
+                .into_iter()
+                .map(|time| {
+                    let latest = self
+                        .times
+                        .partition_point(|&own| !starts_after(own, time))
+                        .checked_sub(1);
+                    latest
+                        .filter(|&at| reaches(self.times[at], time))
+                        .map_or(f64::NAN, |at| self.values[at])
+                }),
+        );
+        Ok(joined)
     }
 
     /// A month that is dated by its last day starts on its first.

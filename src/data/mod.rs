@@ -29,4 +29,4 @@ pub(crate) use roles::Role;
 pub(crate) use seasons::{SERIES_EXAMINED, Seasons, wanders};
 pub(crate) use split::{Fold, Split, SplitBy, Stride, TestRows, Walk};
 pub(crate) use table::{Aggregate, Gathering, Numbers, Table, Usage};
-pub(crate) use time::{DAY, HOUR, SECOND, Time};
+pub(crate) use time::{DAY, DAYS_A_YEAR, HOUR, SECOND, Time};

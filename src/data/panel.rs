@@ -159,6 +159,15 @@ impl Series {
         }
     }
 
+    /// Its last `rows` rows, or all if it has fewer.
+    pub(crate) fn latest(&self, rows: usize) -> Self {
+        self.slice(self.len().saturating_sub(rows)..self.len())
+    }
+
+    pub(crate) fn is_never_negative(&self) -> bool {
+        !self.actuals().iter().any(|&value| value < 0.0)
+    }
+
     /// With one more column, which has a value for each of these rows.
     pub(super) fn with_column(&self, values: Vec<f64>) -> Self {
         let whole = std::iter::repeat_n(f64::NAN, self.rows.start)
@@ -239,15 +248,16 @@ impl Panel {
             .filter(|&column| self.columns[column].role != Role::Holidays)
     }
 
-    /// The series that have not ended before the others.
-    pub(crate) fn running(&self) -> impl Iterator<Item = &Series> + Clone {
+    /// For each series, the periods by which it ends before the last to end.
+    pub(crate) fn lags(&self) -> Vec<usize> {
         let end = |series: &Series| series.times().last().copied();
         let last = self.series.iter().filter_map(end).max();
-        self.series.iter().filter(move |series| {
-            end(series).zip(last).is_some_and(|(own, last)| {
-                own.is_step() || self.calendar.periods_between(own, last) <= 0
+        let lag = |series| {
+            end(series).zip(last).map_or(usize::MAX, |(own, last)| {
+                self.calendar.periods_between(own, last).max(0) as usize
             })
-        })
+        };
+        self.series.iter().map(lag).collect()
     }
 
     pub(crate) fn with_series(&self, series: Vec<Series>) -> Self {

@@ -16,6 +16,8 @@ pub(crate) const SECOND: i64 = 1_000_000;
 pub(crate) const HOUR: i64 = 3_600 * SECOND;
 pub(crate) const DAY: i64 = 24 * HOUR;
 
+pub(crate) const DAYS_A_YEAR: f64 = 365.2425;
+
 /// 1 January 1970 was a Thursday, and weeks start on Monday.
 pub(super) const FIRST_MONDAY: i64 = 4 * DAY;
 

@@ -5,8 +5,8 @@ use anyhow::{Context, Result, bail};
 use super::folder::Folder;
 use super::run::Entry;
 use super::{Experiment, Failure, Models};
-use crate::data::{Fold, Time};
-use crate::forecast::ForecastTable;
+use crate::data::{Fold, Series, Spacing, Time};
+
 use crate::models::{Model, Task, fit_all, registry};
 use crate::observer::Silent;
 use crate::report::{Evaluation, Outlook};
@@ -29,9 +29,20 @@ impl Experiment<'_> {
             .map(|model| model.settings.horizon)
             .max()
             .unwrap_or(1);
-        self.ensure_future_is_known(horizon)?;
+        self.ensure_forecastable(horizon)?;
         let fold = Fold::whole(panel);
         let mut entries = models.entries(|name, model| self.ahead(name, model, &fold))?;
+        let uncovered = (0..panel.series.len()).filter(|&series| {
+            entries
+                .iter()
+                .all(|entry| entry.runs[0].forecasts[series].is_none())
+        });
+        self.warn_left_out(
+            uncovered,
+            "that no model was trained on, or with too few rows",
+        );
+        let early_ends = self.note_early_ends(&mut entries, horizon);
+        early_ends.iter().for_each(|note| self.observer.warn(note));
         let is_covered = |series: usize| {
             entries
                 .iter()
@@ -47,8 +58,7 @@ impl Experiment<'_> {
             .map(|row| row.origin)
             .max()
             .context("there is nothing to forecast")?;
-        self.warn_absent(&table, "that no model was trained on, or with too few rows");
-        self.warn_of_early_ends(&table, origin);
+        self.warn_of_late_covariates(origin);
         let by_label = panel.by_label();
         let preferred = test
             .as_ref()
@@ -73,7 +83,7 @@ impl Experiment<'_> {
                 .collect(),
             trained_until: trained_until.collect(),
             dates_are_estimates: true,
-            data_notes: self.data.said(),
+            data_notes: [self.data.said(), early_ends].concat(),
             notes: entries
                 .iter()
                 .flat_map(Entry::notes)
@@ -124,33 +134,104 @@ impl Experiment<'_> {
         )
     }
 
-    /// Fails, naming the column and the dates, if a known column does not reach through `horizon`.
-    pub(crate) fn ensure_future_is_known(&self, horizon: usize) -> Result<()> {
+    /// Fails, before any training, on what could not be forecast through `horizon` as it is asked for.
+    pub(crate) fn ensure_forecastable(&self, horizon: usize) -> Result<()> {
         let panel = self.panel();
-        for column in panel.planned() {
-            for series in panel.running() {
-                let values = &series.known(column)[series.len()..];
-                let future = panel
-                    .calendar
-                    .following(series.times()[series.len() - 1])
-                    .take(horizon)
-                    .enumerate();
-                let missing =
-                    future.filter(|(step, _)| values.get(*step).is_none_or(|value| value.is_nan()));
-                let dates = list(missing.map(|(_, time)| time), 5);
-                let whose = if series.name.is_empty() {
-                    String::new()
-                } else {
-                    format!(" of series `{}`", series.name)
-                };
-                ensure!(
-                    dates.is_empty(),
-                    "the known column `{}`{whose} has no value for {dates}\nhelp: add a row for each future date, with that value and an empty target; or lower the horizon",
-                    panel.columns[column].label
+        let is_numbered = matches!(panel.calendar.spacing, Spacing::Steps(_));
+        for (series, lag) in panel.series.iter().zip(panel.lags()) {
+            if let Some(gap) = self
+                .gap_in_plan(series, horizon)
+                .filter(|_| lag == 0 || is_numbered)
+            {
+                bail!(
+                    "{gap}\nhelp: add a row for each future date, with that value and an empty target; or lower the horizon"
                 );
             }
+            let is_late = lag > 0 && (lag < horizon || is_numbered);
+            ensure!(
+                !is_late || !self.config.totals.joins_series(),
+                "series `{}` ends {} before the others, so totals over series would lack it\nhelp: add its last rows, or remove it if it has ended; --missing zero takes absent rows as 0",
+                series.name,
+                count(lag, "period")
+            );
         }
         Ok(())
+    }
+
+    /// Names the column and the dates, if a known column does not reach through `horizon`.
+    fn gap_in_plan(&self, series: &Series, horizon: usize) -> Option<String> {
+        let panel = self.panel();
+        panel.planned().find_map(|column| {
+            let values = &series.known(column)[series.len()..];
+            let future = panel
+                .calendar
+                .following(*series.times().last()?)
+                .take(horizon)
+                .enumerate();
+            let missing =
+                future.filter(|(step, _)| values.get(*step).is_none_or(|value| value.is_nan()));
+            let dates = list(missing.map(|(_, time)| time), 5);
+            let whose = if series.name.is_empty() {
+                String::new()
+            } else {
+                format!(" of series `{}`", series.name)
+            };
+            (!dates.is_empty()).then(|| {
+                format!(
+                    "the known column `{}`{whose} has no value for {dates}",
+                    panel.columns[column].label
+                )
+            })
+        })
+    }
+
+    /// What to know of series that end before the others. One without a plan gets no forecast.
+    fn note_early_ends(&self, entries: &mut [Entry], horizon: usize) -> Vec<String> {
+        let panel = self.panel();
+        let mut unplanned = Vec::new();
+        let mut ended = Vec::new();
+        for (index, (series, lag)) in panel.series.iter().zip(panel.lags()).enumerate() {
+            let Some(last) = series
+                .times()
+                .last()
+                .filter(|last| lag > 0 && !last.is_step())
+            else {
+                continue;
+            };
+            let named = format!("{} ({last})", series.name);
+            if self.gap_in_plan(series, horizon).is_none() {
+                ended.push(named);
+                continue;
+            }
+            entries
+                .iter_mut()
+                .for_each(|entry| entry.runs[0].forecasts[index] = None);
+            unplanned.push(named);
+        }
+        let totals = if self.config.totals.joins_series() {
+            ", and are in no total over series"
+        } else {
+            ""
+        };
+        let notes = [
+            (
+                ended,
+                format!("are forecast from their own last row{totals}"),
+            ),
+            (
+                unplanned,
+                "have no known values after that, and are left out".to_owned(),
+            ),
+        ];
+        let notes = notes.into_iter().filter(|(names, _)| !names.is_empty());
+        notes
+            .map(|(names, fate)| {
+                format!(
+                    "series that end before the others {fate}: {}",
+                    list(names, 5)
+                )
+            })
+            .collect()
     }
 
     /// Forecasts from each series' last row.
@@ -192,7 +273,7 @@ impl Experiment<'_> {
         Ok(entries)
     }
 
-    fn warn_of_early_ends(&self, table: &ForecastTable, origin: Time) {
+    fn warn_of_late_covariates(&self, origin: Time) {
         for (name, end) in self
             .data
             .covariate_ends
@@ -202,19 +283,6 @@ impl Experiment<'_> {
             self.observer.warn(&format!(
                 "covariate `{name}` ends on {}, before the target's {origin}; unless that was a holiday, update its file",
                 end.dated
-            ));
-        }
-        let ended = table
-            .rows
-            .iter()
-            .filter(|row| row.step == 1 && row.origin < origin && !origin.is_step());
-        let ended = list(
-            ended.map(|row| format!("{} ({})", table.series[row.series], row.origin)),
-            5,
-        );
-        if !ended.is_empty() {
-            self.observer.warn(&format!(
-                "series that end before {origin} are forecast from their own last row: {ended}"
             ));
         }
     }

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
 use super::setup::Experiment;
+use crate::data::Aggregate;
 use crate::data::{ReadOptions, Source};
 use crate::forecast::{ForecastFile, ForecastTable};
 use crate::report::{File, Outlook, json};
 use crate::scoring::{Metrics, ModelScores};
+use crate::words::name_of;
 use rayon::prelude::*;
 
 pub(super) const FOLDER: &str = "log";
@@ -76,8 +78,16 @@ impl TestErrors {
 
 impl Experiment<'_> {
     pub(super) fn subject(&self) -> String {
+        let aggregate = self
+            .config
+            .data
+            .gathering
+            .and_then(|gathering| gathering.aggregate);
+        let how = aggregate
+            .map(|how| format!("the {} of ", name_of(&Aggregate::NAMED, how)))
+            .unwrap_or_default();
         format!(
-            "{}, rows {} apart",
+            "{how}{}, rows {} apart",
             self.panel().columns[0].name().to_lowercase(),
             self.panel().calendar.spacing
         )

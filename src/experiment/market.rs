@@ -1,7 +1,7 @@
 //! The prices at which a forecast could really have been traded.
 
 use super::setup::Experiment;
-use crate::data::{DAY, Panel, Role, Series};
+use crate::data::{DAY, DAYS_A_YEAR, Panel, Role, Series};
 use crate::forecast::ForecastTable;
 use crate::scoring::{Market, Scores, Trade, Trading};
 use crate::statistics::{mean, thin};
@@ -12,8 +12,6 @@ const COPIED_SHARE: f64 = 0.1;
 /// The latest rows that show whether they do, and how many rows a year has.
 const RECENT_ROWS: usize = 1_000;
 const SERIES_TRIED: usize = 20;
-
-const DAYS_A_YEAR: f64 = 365.25;
 
 /// Rows that are only numbered are taken for market days.
 const MARKET_DAYS: f64 = 252.0;
@@ -44,17 +42,13 @@ impl Experiment<'_> {
     }
 }
 
-fn recent(series: &Series) -> Series {
-    series.slice(series.len().saturating_sub(RECENT_ROWS)..series.len())
-}
-
 impl Session {
     fn of(panel: &Panel, series: &Series) -> Option<Self> {
         let session = Self {
             open: panel.with_role(Role::Open)?,
             close: panel.with_role(Role::Close)?,
         };
-        let recent = recent(series);
+        let recent = series.latest(RECENT_ROWS);
         let copies = |lag: usize| {
             let pairs = recent
                 .column(session.open)
@@ -115,8 +109,16 @@ fn trade(
             .filter(|&price| price > 0.0)
     };
     let last = session.map_or(0, |session| session.close);
-    let reference = price(last, 0)?;
-    let gain_on_paper = price(last, 1)? / reference - 1.0;
+    // A high is nearly always above the last close, so it is a rise only against the last high.
+    let reference = price(
+        if panel.columns[0].role.is_traded() {
+            last
+        } else {
+            0
+        },
+        0,
+    )?;
+    let gain_on_paper = price(last, 1)? / price(last, 0)? - 1.0;
     let gain = match session {
         // An open that is missing holds the one before, which was never on offer.
         Some(Session { open, close }) => {
@@ -151,7 +153,7 @@ fn rows_a_year(panel: &Panel) -> f64 {
     };
     let rows = mean(
         thin(&panel.series, SERIES_TRIED)
-            .map(recent)
+            .map(|series| series.latest(RECENT_ROWS))
             .filter_map(of_series),
     );
     if rows.is_finite() { rows } else { MARKET_DAYS }

@@ -122,8 +122,10 @@ fn usual_horizon(calendar: &Calendar) -> usize {
 fn planned_rows(panel: &Panel) -> Option<usize> {
     let reaches = panel.planned().flat_map(|column| {
         panel
-            .running()
+            .series
+            .iter()
             .map(move |series| series.known(column).len() - series.len())
     });
-    reaches.max().filter(|&rows| rows > 0)
+    // A series that is a row late has one more planned row than the others.
+    reaches.filter(|&rows| rows > 0).min()
 }

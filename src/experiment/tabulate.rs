@@ -106,7 +106,7 @@ impl Experiment<'_> {
     }
 
     /// Names the series that `table` lacks.
-    pub(super) fn warn_absent(&self, table: &ForecastTable, why: &str) {
+    fn warn_absent(&self, table: &ForecastTable, why: &str) {
         let present: std::collections::HashSet<&str> =
             table.series.iter().map(String::as_str).collect();
         let all = 0..self.panel().series.len();

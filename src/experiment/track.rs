@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use indexmap::{IndexMap, IndexSet};
 
 use super::folder::Folder;
@@ -58,12 +58,19 @@ impl Experiment<'_> {
                 Err(error) => notes.push(format!("{error:#}, and is left out.")),
             }
         }
-        ensure!(
-            !issues.is_empty(),
-            "{} has no forecasts of {}\nhelp: run `forecast` first, or name its folder with --out",
-            out.path().join(log::FOLDER).display(),
-            self.subject()
-        );
+        if issues.is_empty() {
+            let lack = format!(
+                "{} has no forecasts of {}",
+                out.path().join(log::FOLDER).display(),
+                self.subject()
+            );
+            match notes.last() {
+                Some(note) => bail!(
+                    "{lack}. {note}\nhelp: with no options on reading, a file is read as `forecast` last read it"
+                ),
+                None => bail!("{lack}\nhelp: run `forecast` first, or name its folder with --out"),
+            }
+        }
         let arrived = self.arrived(&standing(&issues, &mut notes));
         let Some(latest) = arrived.iter().max_by_key(|own| own.row.origin) else {
             let first = issues

@@ -37,6 +37,8 @@ pub(crate) struct Margins {
     pub sum: usize,
     /// The origin's, on the calendar.
     pub position: i64,
+    /// The series that are forecast from there.
+    pub members: usize,
     pub is_never_negative: bool,
     /// `[step, probability]`; over the horizon there is one step.
     pub offsets: Vec<f64>,
@@ -76,7 +78,11 @@ impl TotalsSpec {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        !self.over_horizon && !self.over_all && self.columns.is_empty()
+        !self.over_horizon && !self.joins_series()
+    }
+
+    pub(crate) fn joins_series(&self) -> bool {
+        self.over_all || !self.columns.is_empty()
     }
 
     pub(crate) fn sums(&self, data: &Dataset) -> Vec<Sum> {
@@ -151,8 +157,18 @@ impl Totals {
                 .filter_map(|&member| by_series.get(data.panel.label(member)));
             for (cell, rows) in cells(table, &data.panel.calendar, sum, members.flatten().copied())
             {
-                // A gap leaves a total over the horizon without its outcome.
-                if sum.over_horizon && !rows.len().is_multiple_of(horizon) {
+                // A gap leaves a total without its outcome.
+                let members = margins
+                    .iter()
+                    .filter_map(|own| own.get(&(index, cell.position)))
+                    .map(|own| own.members)
+                    .min();
+                let is_scored = !table.rows[rows[0]].actual.is_nan();
+                if is_scored
+                    && Some(rows.len())
+                        != members
+                            .map(|members| members * if sum.over_horizon { horizon } else { 1 })
+                {
                     continue;
                 }
                 let parts = rows.iter().map(|&row| &table.rows[row]);

@@ -162,9 +162,7 @@ fn lengths(rows: usize) -> impl Iterator<Item = usize> {
 }
 
 fn digest_of_last(series: &Series, rows: usize, columns: &[usize]) -> String {
-    let mut digest = series
-        .slice(series.len() - rows..series.len())
-        .digest(columns);
+    let mut digest = series.latest(rows).digest(columns);
     digest.truncate(DIGITS);
     digest
 }

@@ -127,11 +127,9 @@ impl Model {
                 .rows()
                 .map(|row| moment(Origin { series, row }))
                 .collect(),
-            is_never_negative: !panel.series[series]
-                .actuals()
-                .iter()
-                .take(rows.first + 1)
-                .any(|&value| value < 0.0),
+            is_never_negative: panel.series[series]
+                .slice(0..panel.series[series].len().min(rows.first + 1))
+                .is_never_negative(),
         };
         let mut records: Vec<Record> = rows.iter().enumerate().map(record).collect();
         for (index, &origin) in made.origins.iter().enumerate() {

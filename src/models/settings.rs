@@ -16,6 +16,8 @@ pub(crate) struct Settings {
     pub keys: Value,
     pub target: String,
     pub features: Vec<String>,
+    /// The features whose future it reads.
+    pub known: Vec<String>,
     /// The `delay` of each covariate among the features; `None` in a file of format 1.
     pub delays: Option<BTreeMap<String, i64>>,
     pub horizon: usize,
@@ -34,6 +36,12 @@ impl Settings {
             keys: model.identity(),
             delays: Some(delays.collect()),
             target: name(0),
+            known: features
+                .iter()
+                .copied()
+                .filter(|&column| panel.columns[column].role.is_known())
+                .map(name)
+                .collect(),
             features: features.into_iter().map(name).collect(),
             horizon: task.horizon,
             seasons: task.declared_seasons.to_vec(),
@@ -67,6 +75,10 @@ impl Settings {
             (
                 "target",
                 self.target.to_lowercase() != other.target.to_lowercase(),
+            ),
+            (
+                "data.known",
+                self.features == other.features && self.known != other.known,
             ),
             ("horizon", self.horizon != other.horizon),
             ("data.season", self.seasons != other.seasons),

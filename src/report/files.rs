@@ -154,8 +154,8 @@ impl Outlook {
         "totals.csv",
     ];
 
-    /// `with_test` adds the files of its test.
-    pub(crate) fn files(&self, with_test: bool) -> Result<Vec<File>> {
+    /// `with_test` adds the files of its test. `scratch` is a folder that can be written to.
+    pub(crate) fn files(&self, with_test: bool, scratch: &Path) -> Result<Vec<File>> {
         let [report, book, table, plot, totals] = Self::FILES;
         let roster = self.roster();
         let own = || {
@@ -163,7 +163,7 @@ impl Outlook {
                 (report, &|| {
                     Some(outlook_page(self, &roster).map(String::into_bytes))
                 }),
-                (book, &|| Some(workbook(self, &roster))),
+                (book, &|| Some(workbook(self, &roster, scratch))),
                 (plot, &|| {
                     Some(picture(&roster, |listed| {
                         listed.view.fan(self.history(listed))

@@ -10,6 +10,7 @@ use super::evaluation::{Evaluation, Provenance};
 use super::roster::{Listed, roster};
 use crate::data::{Series, Time};
 use crate::forecast::{ForecastTable, ModelColumn, Row, Totals};
+use crate::words::list;
 
 /// This is what `--json` prints.
 #[derive(Serialize)]
@@ -61,6 +62,19 @@ impl Outlook {
 
     pub(super) fn history(&self, listed: &Listed) -> &Series {
         &self.histories[listed.view.first().series]
+    }
+
+    /// Names the series that the recommended model could not take.
+    pub(super) fn stand_ins(&self, roster: &[Listed]) -> Option<String> {
+        let others = roster
+            .iter()
+            .map(|own| (own.view.name(), &self.table.models[own.view.model].name))
+            .filter(|(_, model)| **model != self.recommended);
+        let named = list(
+            others.map(|(series, model)| format!("{series} (by `{model}`)")),
+            20,
+        );
+        (!named.is_empty()).then(|| format!("Another model stands in for {named}."))
     }
 
     /// All that was assumed, in sentences.

@@ -150,17 +150,24 @@ pub(super) fn totals(outlook: &Outlook) -> Option<TextTable> {
     order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     let line = |row: usize| {
         let Total {
+            by,
             series,
             date,
             until,
             ..
         } = &totals.rows[row];
+        let column = by.trim_end_matches("horizon").trim_end_matches('+');
+        let name = if column.is_empty() || column == series {
+            series.clone()
+        } else {
+            format!("{column} {series}")
+        };
         let dates = if date == until {
             date.to_string()
         } else {
             format!("{date} to {until}")
         };
-        [series.clone(), dates]
+        [name, dates]
             .into_iter()
             .chain(figures(model, row, total_decimals(model, row)))
             .collect()

@@ -13,6 +13,7 @@ use super::roster::Listed;
 use crate::data::Time;
 use crate::forecast::{ModelColumn, Totals};
 use crate::scoring::{Metrics, Scores};
+use std::path::Path;
 
 /// A sheet of more rows is slow to make and to open.
 const MOST_ROWS: usize = 250_000;
@@ -49,8 +50,10 @@ struct Sheet<'a> {
     clock: Format,
 }
 
-pub(super) fn workbook(outlook: &Outlook, roster: &[Listed]) -> Result<Vec<u8>> {
+/// Sheets are kept in `scratch` while they are written.
+pub(super) fn workbook(outlook: &Outlook, roster: &[Listed], scratch: &Path) -> Result<Vec<u8>> {
     let mut book = Workbook::new();
+    book.set_tempdir(scratch)?;
     // The same forecast gives the same bytes.
     book.set_properties(
         &DocProperties::new()
@@ -63,7 +66,7 @@ pub(super) fn workbook(outlook: &Outlook, roster: &[Listed]) -> Result<Vec<u8>> 
     if let Some(test) = &outlook.test {
         accuracy(Sheet::add(&mut book, "Accuracy")?, &test.scores, roster)?;
     }
-    notes(Sheet::add(&mut book, "Notes")?, outlook)?;
+    notes(Sheet::add(&mut book, "Notes")?, outlook, roster)?;
     Ok(book.save_to_buffer()?)
 }
 
@@ -256,7 +259,7 @@ fn accuracy(mut sheet: Sheet, scores: &Scores, roster: &[Listed]) -> Result<()> 
     Ok(())
 }
 
-fn notes(sheet: Sheet, outlook: &Outlook) -> Result<()> {
+fn notes(sheet: Sheet, outlook: &Outlook, roster: &[Listed]) -> Result<()> {
     let mut notes = vec![format!(
         "{} in {}, forecast from {} by `{}`. Figures are rounded; the CSV files have every digit.",
         outlook.target, outlook.data, outlook.origin, outlook.recommended
@@ -270,6 +273,7 @@ fn notes(sheet: Sheet, outlook: &Outlook) -> Result<()> {
     {
         notes.push(format!("A sheet holds at most {MOST_ROWS} rows, the biggest series first; the CSV files have all."));
     }
+    notes.extend(outlook.stand_ins(roster));
     notes.extend(trust(outlook));
     notes.extend(outlook.test.is_none().then(|| untested(outlook)));
     notes.extend(outlook.assumptions());

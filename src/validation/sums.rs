@@ -75,6 +75,7 @@ impl Replay {
                     }
                 }
             }
+            let members = moments.len();
             let unit = self.optimism * unit(moments.into_iter());
             let scores = pools
                 .iter()
@@ -83,6 +84,7 @@ impl Replay {
             Margins {
                 sum: index,
                 position,
+                members,
                 is_never_negative: records.clone().all(|record| record.is_never_negative),
                 offsets: scores.map(|score| unit * score).collect(),
             }

@@ -87,7 +87,7 @@ impl Character {
             typical: 0.0,
             is_proportional: lag == 1 && !is_still && moves_in_proportion(series.target()),
             is_still,
-            is_never_negative: !series.actuals().iter().any(|&value| value < 0.0),
+            is_never_negative: series.is_never_negative(),
         };
         let sizes: Vec<f64> = character.sizes(recent, lag).collect();
         character.typical = if let [only] = values {

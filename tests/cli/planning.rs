@@ -319,3 +319,60 @@ fn the_interval_of_a_total_covers_where_errors_persist() {
         );
     }
 }
+
+#[test]
+fn a_model_that_read_a_covariates_future_is_stale_once_that_is_not_known() {
+    let sandbox = Sandbox::with_series(
+        daily(400, sales),
+        "covariates.plan.path = 'plan.csv'\nmodels.m.kind = 'linear'",
+    );
+    let plan = |days: std::ops::Range<usize>| {
+        days.map(|number| format!("{},{}\n", day(number), flag(number)))
+            .collect::<String>()
+    };
+    sandbox.write(
+        "plan.csv",
+        format!("date,on\n{}{}", plan(0..401), plan(402..405)),
+    );
+    sandbox.run("train -c my.toml --set data.known=plan --horizon 3");
+    sandbox.fails(
+        "evaluate -c my.toml --horizon 3",
+        &["stale", "`data.known`"],
+    );
+    sandbox.fails(
+        "forecast -c my.toml --set data.known=plan --horizon 3",
+        &[&format!("no value for {}", day(401))],
+    );
+}
+
+#[test]
+fn a_total_never_silently_lacks_a_series() {
+    let without = |last: usize| {
+        let is_gone = |line: &&str| line.contains(",s0,") && line[..10] > *day(last).to_string();
+        shops(200)
+            .lines()
+            .filter(|line| !is_gone(line))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let command = "forecast y.csv --horizon 3 --totals all";
+    Sandbox::with_file(without(198)).fails(command, &["`s0` ends 1 period before"]);
+    assert_holds(
+        &Sandbox::with_file(without(100)).output(command, 0).stderr,
+        &["in no total over series: s0"],
+    );
+
+    let gapped = shops(200)
+        .lines()
+        .filter(|line| !line.starts_with(&format!("{},s0", day(190))))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let sandbox = Sandbox::with_file(gapped);
+    sandbox.run(command);
+    assert!(
+        sandbox
+            .column("outputs/y/predicted_totals.csv", "actual")
+            .iter()
+            .all(|&total| total > 1_050.0)
+    );
+}

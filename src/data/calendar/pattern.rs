@@ -6,11 +6,10 @@ use chrono_tz::Tz;
 use super::Spacing;
 use super::opening::Opening;
 use crate::data::holidays::Holidays;
+use crate::data::time::DAYS_A_YEAR;
 use crate::data::{DAY, Time};
 use chrono::Days;
 use std::ops::Range;
-
-const DAYS_A_YEAR: f64 = 365.2425;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Calendar {

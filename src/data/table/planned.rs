@@ -26,7 +26,8 @@ impl Numbers {
         let mut written = self.values.iter().filter(|value| value.is_finite());
         let is_sparse =
             2 * written.clone().count() < self.values.len() && !self.values.contains(&0.0);
-        if let Some(first) = written.next().filter(|_| is_sparse) {
+        let is_flag = written.clone().all(|&value| value == 1.0);
+        if let Some(first) = written.next().filter(|_| is_sparse || is_flag) {
             ensure!(
                 written.all(|value| value == first),
                 "{file}: the known column `{}` is empty on most rows, which may mean 0 or no change\nhelp: fill in its empty cells",

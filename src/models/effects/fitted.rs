@@ -80,6 +80,10 @@ fn places(terms: &[Term]) -> Vec<Range<usize>> {
     terms.iter().map(place).collect()
 }
 
+fn total_width(terms: &[Term]) -> usize {
+    terms.iter().map(|term| term.width).sum()
+}
+
 fn inputs_of(training: &Panel) -> Vec<Input> {
     training
         .known()
@@ -89,10 +93,7 @@ fn inputs_of(training: &Panel) -> Vec<Input> {
 
 /// The columns of the regression on `training`.
 pub(super) fn width(training: &Panel) -> usize {
-    Term::all(&inputs_of(training), &training.calendar)
-        .iter()
-        .map(|term| term.width)
-        .sum()
+    total_width(&Term::all(&inputs_of(training), &training.calendar))
 }
 
 impl Effects {
@@ -109,9 +110,7 @@ impl Effects {
             .series
             .iter()
             .filter(|series| series.len() >= LEAST_ROWS);
-        let latest: Vec<Series> = long_enough
-            .map(|series| series.slice(series.len().saturating_sub(MOST_ROWS)..series.len()))
-            .collect();
+        let latest: Vec<Series> = long_enough.map(|series| series.latest(MOST_ROWS)).collect();
         let common = fitter.common(&latest);
         let each = latest
             .par_iter()
@@ -208,9 +207,8 @@ impl SeriesEffects {
     }
 }
 
-fn is_never_negative(series: &Series) -> bool {
-    !series.actuals().iter().any(|&value| value < 0.0)
-        && series.target().iter().any(|&value| value > 0.0)
+fn can_be_multiplied(series: &Series) -> bool {
+    series.is_never_negative() && series.target().iter().any(|&value| value > 0.0)
 }
 
 /// How far each weekday's mean lies above the quietest's.
@@ -234,10 +232,6 @@ fn busyness(series: &Series, link: Link) -> [f64; 7] {
 }
 
 impl Fitter<'_> {
-    fn width(&self) -> usize {
-        self.terms.iter().map(|term| term.width).sum()
-    }
-
     /// With no coefficients yet.
     fn start(&self, series: &Series, link: Link) -> SeriesEffects {
         SeriesEffects {
@@ -259,7 +253,7 @@ impl Fitter<'_> {
             .iter()
             .flat_map(|term| timeline.columns_of(term))
             .flatten();
-        let design = DMatrix::from_iterator(series.len(), self.width(), columns);
+        let design = DMatrix::from_iterator(series.len(), total_width(&self.terms), columns);
         let filter = Filter::new(&self.training.calendar, self.seasons, series.len());
         Problem::new(
             start.link,
@@ -288,10 +282,10 @@ impl Fitter<'_> {
 
     /// The factors that the series share, which serve one that is short or sells little.
     fn common(&self, all: &[Series]) -> DVector<f64> {
-        let none = DVector::zeros(self.width());
+        let none = DVector::zeros(total_width(&self.terms));
         let positive: Vec<&Series> = all
             .iter()
-            .filter(|series| is_never_negative(series))
+            .filter(|series| can_be_multiplied(series))
             .collect();
         if positive.len() < 2 {
             return none;
@@ -332,7 +326,7 @@ impl Fitter<'_> {
             Attempt { effects, error }
         };
         let added = || attempt(Link::Added, &DVector::zeros(common.len()));
-        if !is_never_negative(series) {
+        if !can_be_multiplied(series) {
             return added().effects;
         }
         let multiplied = attempt(Link::Multiplied, common);

@@ -35,6 +35,7 @@ pub(crate) fn outlook_page(outlook: &Outlook, roster: &[Listed]) -> Result<Strin
     };
     let body = html! {
         (browser(roster, view)?)
+        @if let Some(note) = outlook.stand_ins(roster) { p { (note) } }
         p.muted { "An 80% interval should hold the outcome four times in five. The bands show the intervals." }
         @if let Some(totals) = totals(outlook) {
             h2 { "Totals" }
