@@ -11,6 +11,7 @@ use super::roles::Role;
 use super::{DAY, ReadOptions, Source, Spacing, Table, Time};
 use anyhow::Context;
 use std::collections::HashMap;
+use std::collections::HashSet;
 
 // The longest that a market closes, within the day's hours and over holidays.
 const LONGEST_BREAK: i64 = 5 * DAY;
@@ -153,6 +154,32 @@ impl Observations<'_> {
         else {
             return self.join(times, calendar.spacing);
         };
+        // A file that only marks some days has nothing to say of the others.
+        if self.values.iter().all(|&value| value == self.values[0]) {
+            let marked: HashSet<i64> = self
+                .times
+                .iter()
+                .map(|own| calendar.position(own.like(last)))
+                .collect();
+            let all = times
+                .iter()
+                .copied()
+                .chain(times_until(last, calendar, |_| true));
+            let values = all.map(|time| {
+                if marked.contains(&calendar.position(time)) {
+                    self.values[0]
+                } else {
+                    0.0
+                }
+            });
+            return Ok(Joined {
+                values: values.collect(),
+                end: Some(End {
+                    dated: end,
+                    is_overdue: false,
+                }),
+            });
+        }
         let is_coarser = self.spacing.ticks() > calendar.spacing.ticks();
         let reaches = |own: Time, time: Time| match is_coarser {
             true => time.ticks_beside(own) < self.period_end(own).ticks_beside(time),

@@ -9,10 +9,16 @@ use chrono::{Datelike, NaiveDate};
 
 use super::read::{Kind, ReadOptions, Sheet, Source};
 use crate::words::plain;
+use chrono::Month;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::fmt;
 
 /// The years that the countries' tables hold.
 const YEARS: RangeInclusive<i32> = 2001..=2030;
+
+/// Those in which a yearly date is kept.
+const ALL_YEARS: RangeInclusive<i32> = 1800..=2200;
 
 /// What an event with no name is called.
 const UNNAMED: &str = "event";
@@ -24,7 +30,21 @@ pub(crate) enum HolidaySource {
     File(PathBuf),
 }
 
-#[derive(Clone, Debug)]
+/// This is part of the file format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct YearlyDate {
+    pub month: u32,
+    pub day: u32,
+}
+
+impl fmt::Display for YearlyDate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let month = Month::try_from(self.month as u8).map_err(|_| fmt::Error)?;
+        write!(f, "{} {}", self.day, month.name())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Holidays {
     has_country: bool,
     /// Each day's names, without case or punctuation.
@@ -117,25 +137,48 @@ fn of_file(path: &Path, data: &ReadOptions) -> Result<Vec<NamedDay>> {
 
 impl Holidays {
     pub(super) fn load(sources: &[HolidaySource], data: &ReadOptions) -> Result<Self> {
-        let mut days = BTreeMap::<NaiveDate, Vec<String>>::new();
+        let mut holidays = Self::default();
         for source in sources {
-            let named = match source {
-                HolidaySource::Country(code) => of_country(code)?,
-                HolidaySource::File(path) => of_file(path, data).context("the file of holidays")?,
-            };
-            for NamedDay { date, name } in named {
-                let name = Some(plain(&name)).filter(|name| !name.is_empty());
-                let name = name.unwrap_or_else(|| UNNAMED.to_owned());
-                let names = days.entry(date).or_default();
-                if let Err(place) = names.binary_search(&name) {
-                    names.insert(place, name);
+            match source {
+                HolidaySource::Country(code) => holidays.add_country(code)?,
+                HolidaySource::File(path) => {
+                    holidays.add(of_file(path, data).context("the file of holidays")?)
                 }
             }
         }
-        Ok(Self {
-            has_country: sources.iter().any(|source| source.path().is_none()),
-            days,
-        })
+        Ok(holidays)
+    }
+
+    /// A country's, and some dates of every year.
+    pub(crate) fn of(country: Option<&str>, dates: &[YearlyDate]) -> Result<Self> {
+        let mut holidays = Self::default();
+        country.map(|code| holidays.add_country(code)).transpose()?;
+        for own in dates {
+            let days =
+                ALL_YEARS.filter_map(|year| NaiveDate::from_ymd_opt(year, own.month, own.day));
+            holidays.add(days.map(|date| NamedDay {
+                date,
+                name: own.to_string(),
+            }));
+        }
+        Ok(holidays)
+    }
+
+    fn add_country(&mut self, code: &str) -> Result<()> {
+        self.has_country = true;
+        self.add(of_country(code)?);
+        Ok(())
+    }
+
+    fn add(&mut self, named: impl IntoIterator<Item = NamedDay>) {
+        for NamedDay { date, name } in named {
+            let name = Some(plain(&name)).filter(|name| !name.is_empty());
+            let name = name.unwrap_or_else(|| UNNAMED.to_owned());
+            let names = self.days.entry(date).or_default();
+            if let Err(place) = names.binary_search(&name) {
+                names.insert(place, name);
+            }
+        }
     }
 
     /// By each country's code, the dates of its holidays.
@@ -166,6 +209,16 @@ impl Holidays {
             let [first, last] = [YEARS.start(), YEARS.end()];
             return Some(format!(
                 "countries' holidays are known for {first} to {last} only; a file of dates can add others"
+            ));
+        }
+        if let Some(last) = self
+            .days
+            .keys()
+            .next_back()
+            .filter(|last| days.contains(last))
+        {
+            return Some(format!(
+                "the last holiday that is listed is on {last}, so none is expected after the data ends"
             ));
         }
         let none = "no holiday falls within the data's dates, so no effect can be learned; add the past ones";

@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
-
 use super::calendar::Calendar;
-use super::holidays::HolidaySource;
+
 use super::holidays::Holidays;
 use super::panel::{Column, Panel};
-use super::read::ReadOptions;
+
 use super::roles::{Role, category};
 
 use super::time::Time;
 use crate::limits;
+use crate::statistics::mean;
+use crate::words::list;
 use rayon::prelude::*;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 /// What the column of holidays is called.
@@ -99,10 +100,67 @@ impl Panel {
         }
     }
 
-    pub(crate) fn with_country(&self, code: &str) -> Result<Self> {
-        Ok(self.with_holidays(Holidays::load(
-            &[HolidaySource::Country(code.to_owned())],
-            &ReadOptions::default(),
-        )?))
+    /// Says so if most gaps are holidays, whose effect is then never seen.
+    pub(super) fn warning_on_absent_holidays(&self) -> Option<String> {
+        let column = self.with_role(Role::Holidays)?;
+        let rows = self
+            .series
+            .iter()
+            .flat_map(|series| series.actuals().iter().zip(series.column(column)));
+        let share = mean(
+            rows.filter(|&(_, &code)| code != 0.0)
+                .map(|(actual, _)| f64::from(actual.is_nan())),
+        );
+        (share > 0.5).then(|| "most holidays have no value, so they are forecast as usual days; if those days were 0, use --missing zero".to_owned())
+    }
+
+    /// Names the planned values within `horizon` that are unlike any in the past.
+    pub(crate) fn warnings_on_plans(&self, horizon: usize) -> Vec<String> {
+        let of_column = |column: usize| {
+            let past = self
+                .series
+                .iter()
+                .flat_map(|series| series.column(column))
+                .copied()
+                .filter(|value| value.is_finite());
+            let is_category = self.columns[column].role == Role::Category;
+            let seen: HashSet<u64> = past
+                .clone()
+                .filter(|_| is_category)
+                .map(f64::to_bits)
+                .collect();
+            let mut dates = BTreeSet::new();
+            for series in self.series.iter().filter(|series| series.len() > 0) {
+                let own = || series.column(column).iter().copied();
+                let [least, most] = [
+                    own().fold(f64::INFINITY, f64::min),
+                    own().fold(f64::NEG_INFINITY, f64::max),
+                ];
+                let reach = if most > least {
+                    most - least
+                } else {
+                    most.abs().max(1.0)
+                };
+                let is_new = |value: f64| {
+                    if is_category {
+                        !seen.contains(&value.to_bits())
+                    } else {
+                        value < least - reach || value > most + reach
+                    }
+                };
+                let future = self
+                    .calendar
+                    .following(series.times()[series.len() - 1])
+                    .zip(&series.known(column)[series.len()..]);
+                dates.extend(
+                    future
+                        .take(horizon)
+                        .filter(|&(_, &value)| value.is_finite() && is_new(value))
+                        .map(|(time, _)| time),
+                );
+            }
+            (!dates.is_empty()).then(|| format!("`{}` is unlike any past value on {}; check it, since its effect there is a guess", self.columns[column].label, list(dates, 5)))
+        };
+        self.planned().filter_map(of_column).collect()
     }
 }

@@ -223,6 +223,7 @@ impl DataSpec {
             panel = panel.with_holidays(holidays);
         }
         warnings.extend(layout.warnings(&name, &cleaning, panel.known().next().is_some()));
+        warnings.extend(panel.warning_on_absent_holidays());
         notes.extend(note_on_known(&panel));
         Ok(Dataset {
             name,

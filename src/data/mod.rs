@@ -19,7 +19,7 @@ mod time;
 
 pub(crate) use calendar::{Calendar, Spacing};
 pub(crate) use covariate::Covariate;
-pub(crate) use holidays::{HolidaySource, Holidays};
+pub(crate) use holidays::{HolidaySource, Holidays, YearlyDate};
 pub(crate) use load::{DataSpec, Dataset};
 
 pub(crate) use panel::{Column, Panel, Series};

@@ -162,9 +162,11 @@ pub(super) fn category(text: &str) -> f64 {
     /// As many hexadecimal digits as a number holds exactly.
     const DIGITS: usize = 13;
     let text = text.trim().to_lowercase();
-    if text.is_empty() {
-        return 0.0;
-    }
+    let text = match text.as_str() {
+        "" | "-" | "0" | "n" | "no" | "none" | "false" => return 0.0,
+        "1" | "y" | "true" => "yes",
+        other => other,
+    };
     u64::from_str_radix(&Digest::of(text.as_bytes())[..DIGITS], 16).map_or(0.0, |code| code as f64)
 }
 

@@ -41,8 +41,12 @@ impl Experiment<'_> {
             uncovered,
             "that no model was trained on, or with too few rows",
         );
-        let early_ends = self.note_early_ends(&mut entries, horizon);
-        early_ends.iter().for_each(|note| self.observer.warn(note));
+        let cautions = [
+            self.note_early_ends(&mut entries, horizon),
+            panel.warnings_on_plans(horizon),
+        ]
+        .concat();
+        cautions.iter().for_each(|note| self.observer.warn(note));
         let is_covered = |series: usize| {
             entries
                 .iter()
@@ -83,7 +87,7 @@ impl Experiment<'_> {
                 .collect(),
             trained_until: trained_until.collect(),
             dates_are_estimates: true,
-            data_notes: [self.data.said(), early_ends].concat(),
+            data_notes: [self.data.said(), cautions].concat(),
             notes: entries
                 .iter()
                 .flat_map(Entry::notes)

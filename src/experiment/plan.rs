@@ -18,7 +18,7 @@ pub(crate) const HEADING: &str =
     "# Written by each `lstm-forecast forecast FILE`. To change it, edit a copy.";
 
 // The test has room for several horizons and many origins, within a share of the rows.
-const TEST_HORIZONS: usize = 6;
+const TEST_HORIZONS: usize = 12;
 const TEST_ORIGINS: usize = 100;
 const TEST_PARTS: usize = 4;
 

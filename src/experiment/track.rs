@@ -11,6 +11,7 @@ use super::log::{self, Issue};
 use super::setup::Experiment;
 use crate::data::{Series, Time};
 use crate::forecast::{ForecastTable, Row};
+use crate::forecast::{Levels, ModelColumn};
 use crate::report::Evaluation;
 use crate::scoring::{AgainstTest, Losses, Scores, TestLoss, TestOptions, mase_scale};
 use crate::words::{count, list};
@@ -171,7 +172,22 @@ impl Experiment<'_> {
             .models
             .iter()
             .filter(|model| scored.iter().all(|own| has(own, &model.name)));
-        let columns = common.map(|model| model.emptied(is_baseline(&model.name)));
+        let levels_of = |own: &&Arrived| own.issue.table.common_levels();
+        let issued: Vec<Vec<f64>> = scored
+            .iter()
+            .filter(|own| own.row.step == 1)
+            .chain(scored.first())
+            .map(levels_of)
+            .collect();
+        if issued.iter().any(|levels| *levels != issued[0]) {
+            notes.push(
+                "Each interval is scored on the forecasts that were issued with its level."
+                    .to_owned(),
+            );
+        }
+        let levels = Levels::new(issued.concat()).unwrap_or(Levels::NONE);
+        let columns =
+            common.map(|model| ModelColumn::new(&model.name, is_baseline(&model.name), &levels));
         let mut table = ForecastTable::new(
             &self.data.name,
             self.panel().columns[0].name(),

@@ -65,17 +65,6 @@ impl ModelColumn {
         }
     }
 
-    /// The same name and levels, with no rows.
-    pub(crate) fn emptied(&self, is_baseline: bool) -> Self {
-        let levels = Levels::new(
-            self.intervals
-                .iter()
-                .map(|interval| interval.level)
-                .collect(),
-        );
-        Self::new(&self.name, is_baseline, &levels.unwrap_or(Levels::NONE))
-    }
-
     /// `forecast` has the quantiles of this column's [`Levels::probabilities`].
     pub(super) fn push(&mut self, forecast: Option<Distribution>) {
         self.values

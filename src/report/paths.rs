@@ -186,7 +186,7 @@ impl View<'_> {
             ),
         );
         Chart {
-            title: format!("Forecast of {} from {}", table.target, self.first().origin),
+            title: format!("Forecast of {}", table.target),
             subtitle: self.subtitle(". Future dates are estimates."),
             time: Some(self.first().date),
             bands: self.bands(&rows, Some(last), &lines),

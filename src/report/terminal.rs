@@ -105,13 +105,7 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
             .filter(|table| table.rows.len() <= MOST_FOLDS)
             .map(|table| format!("\n{table}")),
     );
-    text.extend(scores.trading.iter().map(|trading| {
-        format!(
-            "\n{}{}",
-            tables::trading(trading),
-            wrap(&tables::trading_note(trading))
-        )
-    }));
+    text += &trading_text(scores);
     text.extend(tables::tails(scores, VALUE_AT_RISK).map(|table| format!("\n{table}")));
     text.extend(tables::totals(scores).map(|table| format!("\n{table}")));
     for (name, model) in scores
@@ -139,6 +133,20 @@ pub(crate) fn evaluation_text(scores: &Scores) -> String {
             .map(|sentence| format!("\n{}", wrap(sentence))),
     );
     text
+}
+
+fn trading_text(scores: &Scores) -> String {
+    scores
+        .trading
+        .iter()
+        .map(|trading| {
+            format!(
+                "\n{}{}",
+                tables::trading(trading),
+                wrap(&tables::trading_note(trading))
+            )
+        })
+        .collect()
 }
 
 /// An evaluation, with how its intervals held.
@@ -181,6 +189,7 @@ pub(crate) fn outlook_text(outlook: &Outlook) -> String {
     text.extend(
         outlook_tables::totals(outlook).map(|table| shortened(table, SERIES_SHOWN, "totals.csv")),
     );
+    text.extend(outlook.test.iter().map(|test| trading_text(&test.scores)));
     text += "\n";
     if has_choice {
         text += &wrap(&format!(

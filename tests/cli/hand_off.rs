@@ -49,12 +49,8 @@ fn the_report_opens_with_the_forecast_and_keeps_names_as_text() {
     let sandbox = shops();
     sandbox.run("forecast y.csv -o out");
     let page = sandbox.text("out/report.html");
-    let places = [
-        "Forecast of y from",
-        "How far to trust it",
-        "What was assumed",
-    ]
-    .map(|part| page.find(part).unwrap());
+    let places = ["<figure>", "How far to trust it", "What was assumed"]
+        .map(|part| page.find(part).unwrap());
     assert!(places.is_sorted());
     assert!(!page.contains("<b>x") && !page.contains("://"));
     assert_holds(&page, &["<b>MASE</b>: "]);

@@ -376,3 +376,59 @@ fn a_total_never_silently_lacks_a_series() {
             .all(|&total| total > 1_050.0)
     );
 }
+
+#[test]
+fn a_date_that_is_special_every_year_is_kept_through_a_leap_year() {
+    let mut noise = noise(6);
+    // The last row is 23 December 2024.
+    let file = daily(1_086, |number| {
+        if day(number).to_string().ends_with("12-25") {
+            0.0
+        } else {
+            100.0 + 3.0 * noise()
+        }
+    });
+    assert_near(
+        &forecast(&Sandbox::with_file(file), "--horizon 3"),
+        &[100.0, 0.0, 100.0],
+        8.0,
+    );
+}
+
+#[test]
+fn a_weekly_plan_follows_order_lines_and_an_odd_price_is_pointed_out() {
+    let line =
+        |number: usize| format!("{},{},{}", day(number), 10 + number % 3, 4 + number / 7 % 2);
+    let file = table("date,y,price", 283, line) + &format!("{},,4\n{},,400\n", day(287), day(294));
+    let sandbox = Sandbox::with_file(file);
+    let said = sandbox
+        .output(
+            "forecast y.csv --every 1w --aggregate sum --known price -o out",
+            0,
+        )
+        .stderr;
+    // The week that is under way is forecast, and not taken for a collapse.
+    assert_near(
+        &sandbox.column("out/forecast.csv", "forecast"),
+        &[77.0; 3],
+        4.0,
+    );
+    assert_holds(
+        &said,
+        &[&format!("`price` is unlike any past value on {}", day(294))],
+    );
+}
+
+#[test]
+fn a_plan_that_only_lists_its_days_has_none_on_the_others() {
+    let config = "data.known = 'plan'\ncovariates.plan.path = 'plan.csv'\nsplit.horizon = 7\nmodels.m.kind = 'linear'";
+    let sandbox = Sandbox::with_series(planned(flag).replacen("plan", "unused", 1), config);
+    let days = (0..407)
+        .filter(|&number| is_promoted(number))
+        .map(|number| format!("{},1\n", day(number)));
+    sandbox.write(
+        "plan.csv",
+        "date,on\n".to_owned() + &days.collect::<String>(),
+    );
+    assert_near(&sandbox.points(), &planned_sales(), 12.0);
+}

@@ -9,6 +9,7 @@ use crate::data::holidays::Holidays;
 use crate::data::time::DAYS_A_YEAR;
 use crate::data::{DAY, Time};
 use chrono::Days;
+use chrono::Weekday;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -134,7 +135,8 @@ impl Calendar {
             .filter(is_open)
     }
 
-    /// The days that a row's period spans. A week is taken to start on its date.
+    /// The days that a row's period spans. A week starts on its date, unless that is a Friday or
+    /// a Saturday, on which weeks end.
     pub(crate) fn days_of(&self, time: Time) -> Range<NaiveDate> {
         let date = time.local().date();
         let first_of = |month: i64| MonthDay::Number(1).date(month).unwrap_or(date);
@@ -142,6 +144,11 @@ impl Calendar {
             Pattern::Months { every, .. } => {
                 let first = self.position(time) * i64::from(every);
                 first_of(first)..first_of(first + i64::from(every))
+            }
+            _ if self.spacing.ticks() == 7 * DAY
+                && matches!(date.weekday(), Weekday::Fri | Weekday::Sat) =>
+            {
+                date.checked_sub_days(Days::new(6)).unwrap_or(date)..date.succ_opt().unwrap_or(date)
             }
             _ => {
                 let days = Days::new((self.spacing.ticks() / DAY).max(1) as u64);

@@ -12,6 +12,7 @@ use crate::data::{Role, Spacing, Time};
 use crate::limits;
 use crate::statistics::{mean, quantile};
 use crate::words::count;
+use indexmap::IndexSet;
 
 /// The column that counting rows adds.
 pub(super) const COUNT: &str = "count";
@@ -58,31 +59,6 @@ impl Aggregate {
     /// Whether an empty period is 0, and a part of a period is less than the whole.
     fn adds_up(self) -> bool {
         matches!(self, Self::Sum | Self::Count)
-    }
-
-    /// Where rows go on after a column's values end, as planned ones do, it has none from there on.
-    fn of_series(self, values: &[f64], bins: &[Bin], role: Role) -> Vec<f64> {
-        let mut gathered: Vec<f64> = bins
-            .iter()
-            .map(|bin| self.of(&values[bin.rows.clone()], role))
-            .collect();
-        let ends_blank = |bin: &Bin| {
-            values[bin.rows.clone()]
-                .last()
-                .is_some_and(|value| value.is_nan())
-        };
-        let has_value = |bin: &Bin| {
-            values[bin.rows.clone()]
-                .iter()
-                .any(|value| value.is_finite())
-        };
-        if let Some(last) = bins.iter().rposition(has_value)
-            && bins[last + 1..].iter().any(ends_blank)
-        {
-            let is_partial = self.adds_up() && role != Role::Known && ends_blank(&bins[last]);
-            gathered[last + usize::from(!is_partial)..].fill(f64::NAN);
-        }
-        gathered
     }
 
     /// Under `last`, prices make the period's bar.
@@ -132,8 +108,9 @@ impl Gathering {
                 table.name
             ),
         };
+        let mut ends = vec![i64::MAX; table.columns.len()];
         if self.every.is_some() && aggregate.adds_up() {
-            let whole = self.whole_periods(&mut table);
+            let whole = self.periods_to_keep(&mut table, &mut ends);
             bins = with_empty_periods(bins, whole, table.columns.len())?;
         }
         let time = |bin: &Bin| {
@@ -145,11 +122,18 @@ impl Gathering {
         };
         let mut times: Vec<Time> = bins.iter().flatten().map(time).collect();
         Time::simplify(&mut times);
-        for numbers in &mut table.columns {
+        for (numbers, end) in table.columns.iter_mut().zip(ends) {
             let role = numbers.column.role;
             numbers.values = bins
                 .iter()
-                .flat_map(|own| aggregate.of_series(&numbers.values, own, role))
+                .flatten()
+                .map(|bin| {
+                    if bin.period < end {
+                        aggregate.of(&numbers.values[bin.rows.clone()], role)
+                    } else {
+                        f64::NAN
+                    }
+                })
                 .collect();
         }
         let mut start = 0;
@@ -164,6 +148,48 @@ impl Gathering {
             count(times.len(), "period")
         ));
         Ok(Table { times, ..table })
+    }
+
+    /// Where rows go on after a column's values end, as planned ones do, it has no total from there
+    /// on. `ends` gets that period for each such column.
+    fn periods_to_keep(self, table: &mut Table, ends: &mut [i64]) -> Range<i64> {
+        let mut times = table.times.clone();
+        times.sort();
+        let mut warnings = IndexSet::new();
+        let mut whole = self.whole_periods(&times, &mut warnings);
+        let mut plan_warnings = IndexSet::new();
+        for (end, numbers) in ends
+            .iter_mut()
+            .zip(&table.columns)
+            .filter(|(_, numbers)| !numbers.column.role.is_known())
+        {
+            let written = table
+                .times
+                .iter()
+                .zip(&numbers.values)
+                .filter(|(_, value)| value.is_finite());
+            let last = written.map(|(&time, _)| time).max();
+            let own = &times[..times.partition_point(|&time| Some(time) <= last)];
+            if (1..times.len()).contains(&own.len()) {
+                *end = self.whole_periods(own, &mut plan_warnings).end;
+            }
+        }
+        if table
+            .columns
+            .iter()
+            .any(|numbers| numbers.column.role.is_known())
+            && ends.iter().any(|&end| end < i64::MAX)
+        {
+            whole.end = self.period(times[times.len() - 1]) + 1;
+            warnings = plan_warnings;
+        }
+        table.warnings.extend(warnings.iter().map(|start| {
+            format!(
+                "{}: left out the period from {start}, which its rows cover only in part",
+                table.name
+            )
+        }));
+        whole
     }
 
     /// Periods go by the local clock.
@@ -210,10 +236,8 @@ impl Gathering {
 
     /// The periods from the first to the last, but for one at either end that the rows cover only
     /// in part. Its total would look like a collapse.
-    fn whole_periods(self, table: &mut Table) -> Range<i64> {
-        let mut times = table.times.clone();
-        times.sort();
-        let bins = self.bins(&times, 0..times.len());
+    fn whole_periods(self, times: &[Time], left_out: &mut IndexSet<NaiveDate>) -> Range<i64> {
+        let bins = self.bins(times, 0..times.len());
         let mut whole = bins[0].period..bins[bins.len() - 1].period + 1;
         let [first, inner @ .., last] = &bins[..] else {
             return whole;
@@ -228,13 +252,7 @@ impl Gathering {
             bins.len() >= LEAST_PERIODS
                 && empty(bin) > quantile(inner.iter().map(empty).collect(), 1.0 - RARE_SHARE)
         };
-        let mut leave_out = |bin: &Bin| {
-            table.warnings.push(format!(
-                "{}: left out the period from {}, which its rows cover only in part",
-                table.name,
-                self.start(bin.period).local().date()
-            ));
-        };
+        let mut leave_out = |bin: &Bin| left_out.insert(self.start(bin.period).local().date());
         if is_partial(first, &before) {
             leave_out(first);
             whole.start += 1;

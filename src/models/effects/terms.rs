@@ -86,7 +86,14 @@ impl Term {
             let mut add = |shape: Shape, timing: Timing| {
                 let shapes = match shape {
                     Shape::Amount { .. } => 1,
-                    Shape::Named { .. } => names,
+                    // A lone name is the amount itself.
+                    Shape::Named { .. } => {
+                        if names > 1 {
+                            names
+                        } else {
+                            0
+                        }
+                    }
                     Shape::Bends => bends,
                     Shape::Curve { .. } => 1 + bends,
                 };

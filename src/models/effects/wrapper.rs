@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::country;
 use super::fitted::{Effects, MOST_ROWS, POOLED_ROWS, Path, width};
+use super::guess::Guess;
 use super::regression::Link;
 use crate::data::{DAY, Panel, Role, Series};
 use crate::forecast::{Forecasts, Origin, Request};
@@ -57,8 +57,8 @@ struct Fitted {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Adjustment {
     effects: Effects,
-    /// The code of the country whose holidays were found in the rows, where the user named none.
-    country: Option<String>,
+    /// The holidays that were found in the rows, where the user named none.
+    guess: Option<Guess>,
     /// The seasons by which a gap is filled.
     cycles: Vec<usize>,
     hides_holidays: bool,
@@ -80,8 +80,8 @@ struct Adjusted {
 }
 
 impl Adjustment {
-    fn fit(training: &Panel, task: &Task, country: Option<&str>) -> Result<Self> {
-        let training = &*with_country(training, country)?;
+    fn fit(training: &Panel, task: &Task, guess: Option<&Guess>) -> Result<Self> {
+        let training = &*with_guess(training, guess)?;
         let effects = Effects::fit(training, task.seasons);
         let holidays = training
             .with_role(Role::Holidays)
@@ -96,7 +96,7 @@ impl Adjustment {
             )
         };
         Ok(Self {
-            country: country.map(str::to_owned),
+            guess: guess.cloned(),
             cycles: task.seasons.all().collect(),
             hides_holidays: holidays.is_some_and(|column| share(column) < RARE_SHARE),
             reach: effects.reach(training),
@@ -106,7 +106,7 @@ impl Adjustment {
     }
 
     fn remove(&self, panel: &Panel, horizon: usize, left_out: Option<usize>) -> Result<Adjusted> {
-        let panel = &*with_country(panel, self.country.as_deref())?;
+        let panel = &*with_guess(panel, self.guess.as_ref())?;
         let paths = panel
             .series
             .par_iter()
@@ -180,7 +180,10 @@ impl Adjustment {
             .into_iter()
             .filter(|(_, names)| !names.is_empty())
             .map(|(lead, names)| format!("; {lead} {names}"));
-        let guess = self.country.iter().map(|code| format!("; it took the holidays to be those of {code}, which fit its unusual days best (--holidays names others)"));
+        let guess = self
+            .guess
+            .iter()
+            .map(|guess| format!("; {}", guess.describe()));
         parts.chain(guess).collect()
     }
 }
@@ -211,9 +214,9 @@ impl Adjusted {
     }
 }
 
-fn with_country<'a>(panel: &'a Panel, country: Option<&str>) -> Result<Cow<'a, Panel>> {
-    Ok(match country {
-        Some(code) => Cow::Owned(panel.with_country(code)?),
+fn with_guess<'a>(panel: &'a Panel, guess: Option<&Guess>) -> Result<Cow<'a, Panel>> {
+    Ok(match guess {
+        Some(guess) => Cow::Owned(panel.with_holidays(guess.holidays()?)),
         None => Cow::Borrowed(panel),
     })
 }
@@ -225,18 +228,18 @@ fn has_known(panel: &Panel) -> bool {
 impl Spec for WithEffects {
     /// The intervals are sized with effects that were found without the held-out rows.
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
-        let country = self
+        let guess = self
             .0
             .finds_holidays()
-            .then(|| country::find(training, task.seasons))
+            .then(|| Guess::of(training, task.seasons))
             .flatten();
-        if country.is_none() && !has_known(training) {
+        if guess.is_none() && !has_known(training) {
             return self.0.fit(training, task);
         }
         let early = training.slice(|series| {
             0..((1.0 - HELD_OUT_SHARE) * training.series[series].len() as f64) as usize
         });
-        let on = |rows| Adjustment::fit(rows, task, country.as_deref());
+        let on = |rows| Adjustment::fit(rows, task, guess.as_ref());
         let (understudy, adjustment) = rayon::join(|| on(&early), || on(training));
         let adjustment = adjustment?;
         let adjusted = understudy?.remove(training, task.horizon, None)?;
@@ -263,7 +266,7 @@ impl Spec for WithEffects {
         let Ok(judged) = judged.as_kind::<Fitted>() else {
             return self.0.refit(judged, rows, task);
         };
-        let adjustment = Adjustment::fit(rows, task, judged.adjustment.country.as_deref())?;
+        let adjustment = Adjustment::fit(rows, task, judged.adjustment.guess.as_ref())?;
         let inner = self.0.refit(
             &*judged.inner,
             &adjustment.remove(rows, 0, None)?.panel,

@@ -46,6 +46,7 @@ impl Lstm {
     fn describe(&self) -> String {
         let networks = count(self.networks.len(), "network");
         let epochs = match self.refit_epochs {
+            Some(0) => "left as it started".to_owned(),
             Some(epochs) => format!(
                 "refitted on all training rows for {}",
                 count(epochs, "epoch")
