@@ -1,5 +1,6 @@
 //! The one matrix product behind the forward pass, the backward pass and the weight gradients.
 
+use super::lanes::VECTOR;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
@@ -34,29 +35,45 @@ impl Product<'_> {
         dispatch!(level, simd => self.panels(simd));
     }
 
+    /// A block's sums, one vector of `b` for each of its columns, and a factor must fit the registers:
+    /// 6 rows by 2 vectors in sixteen, and 6 by 4 or 8 by 2 in thirty-two.
     #[inline(always)]
     fn panels<S: Simd>(&mut self, simd: S) {
-        let vectors = self.width.div_ceil(S::f32s::LEN);
-        for pair in 0..vectors / 2 {
-            self.panel::<S, 2>(simd, 2 * pair * S::f32s::LEN);
-        }
-        if vectors % 2 == 1 {
-            self.panel::<S, 1>(simd, (vectors - 1) * S::f32s::LEN);
+        let len = S::f32s::LEN;
+        let is_roomy = len == VECTOR || cfg!(target_arch = "aarch64");
+        let vectors = self.width.div_ceil(len);
+        let mut done = 0;
+        while done < vectors {
+            let column = done * len;
+            done += match vectors - done {
+                1 => self.panel::<S, 8, 1>(simd, column),
+                _ if !is_roomy => self.panel::<S, 6, 2>(simd, column),
+                2 => self.panel::<S, 8, 2>(simd, column),
+                3 | 5 => self.panel::<S, 8, 3>(simd, column),
+                _ => self.panel::<S, 6, 4>(simd, column),
+            };
         }
     }
 
-    /// Six rows by two vectors is the largest block that fits AVX2's sixteen registers.
     #[inline(always)]
-    fn panel<S: Simd, const VECTORS: usize>(&mut self, simd: S, column: usize) {
+    fn panel<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        column: usize,
+    ) -> usize {
         let mut row = 0;
         while row < self.rows {
             row += match self.rows - row {
+                // Two blocks of four are faster than one of six and one of two.
+                left if left >= ROWS && left != ROWS + 2 => {
+                    self.block::<S, ROWS, VECTORS>(simd, row, column)
+                }
                 1 => self.block::<S, 1, VECTORS>(simd, row, column),
                 2 | 3 => self.block::<S, 2, VECTORS>(simd, row, column),
-                4 | 5 | 8 => self.block::<S, 4, VECTORS>(simd, row, column),
-                _ => self.block::<S, 6, VECTORS>(simd, row, column),
+                _ => self.block::<S, 4, VECTORS>(simd, row, column),
             };
         }
+        VECTORS
     }
 
     #[inline(always)]
