@@ -61,26 +61,27 @@ pub(super) fn observed_rows(
     if known.is_empty() {
         notes.extend(note_on_future(table, &is_future));
     }
-    let mut warn_of_blanks = |numbers: &Numbers, is_blank: &dyn Fn(usize) -> bool, remedy: &str| {
-        let blanks: Vec<usize> = (0..table.times.len())
-            .filter(|&row| is_blank(row))
-            .collect();
-        if !blanks.is_empty() {
-            let dates = list(blanks.iter().map(|&row| table.times[row]), 3);
-            warnings.push(format!(
-                "{}: `{}` is missing on {} ({dates}){remedy}",
-                table.name,
-                numbers.column.label,
-                count(blanks.len(), "row")
-            ));
-        }
-    };
+    let mut warn_of_blanks =
+        |numbers: &Numbers, values: &[f64], is_blank: &dyn Fn(usize) -> bool, remedy: &str| {
+            let blanks: Vec<usize> = (0..table.times.len())
+                .filter(|&row| values[row].is_nan() && is_blank(row))
+                .collect();
+            if !blanks.is_empty() {
+                let dates = list(blanks.iter().map(|&row| table.times[row]), 3);
+                warnings.push(format!(
+                    "{}: `{}` is missing on {} ({dates}){remedy}",
+                    table.name,
+                    numbers.column.label,
+                    count(blanks.len(), "row")
+                ));
+            }
+        };
     for (numbers, values) in targets
         .iter()
         .zip(&target_values)
         .filter(|(numbers, _)| numbers.remarks.is_empty())
     {
-        warn_of_blanks(numbers, &|row| values[row].is_nan() && !is_future[row], "");
+        warn_of_blanks(numbers, values, &|row| !is_future[row], "");
     }
     let inputs = other_values
         .iter()
@@ -89,7 +90,8 @@ pub(super) fn observed_rows(
     for (numbers, values) in others.iter().chain(&known).zip(inputs) {
         warn_of_blanks(
             numbers,
-            &|row| values[row].is_nan() && has_target(row),
+            values,
+            &has_target,
             "; the last earlier value fills each gap",
         );
     }
@@ -98,7 +100,16 @@ pub(super) fn observed_rows(
     for stretch in &table.series {
         for (target, values) in targets.iter().zip(&target_values) {
             let rows = || stretch.rows.clone().filter(|&row| values[row].is_finite());
+            let is_whole = |own: &[f64]| {
+                own[stretch.rows.clone()]
+                    .iter()
+                    .fold(true, |all, value| all & value.is_finite())
+            };
+            let has_every_row = is_whole(values);
             let carried = |own: &[f64]| {
+                if has_every_row && is_whole(own) {
+                    return own[stretch.rows.clone()].to_vec();
+                }
                 let latest = stretch.rows.clone().scan(f64::NAN, |latest, row| {
                     *latest = if own[row].is_finite() {
                         own[row]
@@ -132,7 +143,11 @@ pub(super) fn observed_rows(
                     .map(String::as_str)
                     .collect::<Vec<_>>()
                     .join("/"),
-                times: rows().map(|row| table.times[row]).collect(),
+                times: if has_every_row {
+                    table.times[stretch.rows.clone()].to_vec()
+                } else {
+                    rows().map(|row| table.times[row]).collect()
+                },
                 columns: std::iter::once(values)
                     .chain(&other_values)
                     .map(|own| carried(own))

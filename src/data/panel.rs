@@ -47,8 +47,8 @@ impl Column {
 pub(crate) struct Series {
     /// Empty for the only series of a plain file.
     pub name: Arc<str>,
-    times: Arc<[Time]>,
-    columns: Arc<[Arc<[f64]>]>,
+    times: Arc<Vec<Time>>,
+    columns: Arc<[Arc<Vec<f64>>]>,
     /// `None` where the target needed no cleaning.
     written: Option<Arc<Written>>,
     rows: Range<usize>,
@@ -174,7 +174,12 @@ impl Series {
             .chain(values)
             .collect();
         Self {
-            columns: self.columns.iter().cloned().chain([whole]).collect(),
+            columns: self
+                .columns
+                .iter()
+                .cloned()
+                .chain([Arc::new(whole)])
+                .collect(),
             ..self.clone()
         }
     }

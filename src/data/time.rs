@@ -85,6 +85,16 @@ impl Time {
         }
     }
 
+    /// A time on no particular clock, unless it is beyond any calendar.
+    pub(crate) fn of_micros(ticks: i64) -> Option<Self> {
+        const FURTHEST: i64 = 200_000 * 365 * DAY;
+        (-FURTHEST..FURTHEST).contains(&ticks).then_some(Self {
+            ticks,
+            form: Form::Clock,
+            offset: Offset::new(None),
+        })
+    }
+
     /// Microseconds since 1970 in UTC, or the step number.
     pub(crate) fn ticks(self) -> i64 {
         self.ticks

@@ -100,7 +100,7 @@ impl Opening {
     fn counts(&self, times: &[Time]) -> Vec<usize> {
         let mut counts = vec![0; (WEEK / self.gap) as usize];
         for &time in times {
-            counts[self.slot(time).rem_euclid(WEEK / self.gap) as usize] += 1;
+            counts[((time.local_ticks() - self.zero).rem_euclid(WEEK) / self.gap) as usize] += 1;
         }
         counts
     }

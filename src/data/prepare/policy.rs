@@ -17,6 +17,7 @@ use crate::data::{
 use crate::limits;
 use crate::statistics::{mean, thin};
 use chrono::NaiveDate;
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// Fewer rows may look irregular by chance.
@@ -74,7 +75,12 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn decide(series: &[Rows], situation: &Situation) -> Result<Self> {
         let by_series = series.iter().map(|own| &own.times[..]);
-        let times = Time::union(by_series.clone());
+        let times = match series {
+            [only] if only.times.is_sorted_by(|earlier, later| earlier < later) => {
+                Cow::Borrowed(&only.times[..])
+            }
+            _ => Cow::Owned(Time::union(by_series.clone())),
+        };
         let regularity = Spacing::with_regularity(by_series.clone());
         let is_trading = situation.is_market
             && situation

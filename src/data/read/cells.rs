@@ -95,6 +95,19 @@ impl Cells {
         }
     }
 
+    /// A column of reals, if it has just so many `rows`.
+    pub(super) fn take_reals(&mut self, column: usize, rows: usize) -> Option<Vec<f64>> {
+        let Self::Typed { columns, .. } = self else {
+            return None;
+        };
+        let Typed::Reals(values) = &mut columns[column] else {
+            return None;
+        };
+        let values = (values.len() == rows).then(|| std::mem::take(values))?;
+        columns[column] = Typed::Unread;
+        Some(values)
+    }
+
     pub(super) fn typed(&self, column: usize) -> Option<&Typed> {
         match self {
             Self::Text(_) => None,

@@ -15,6 +15,9 @@ use crate::limits;
 /// A value as polars reads it, as we keep it, and as the table sorts it.
 const FLOATS_A_CELL: usize = 8;
 
+/// Whole numbers from here on lose digits as reals.
+const EXACT_WHOLES: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The columns that can hold dates, numbers or names. The others are not decoded.
 pub(super) fn read_parquet(bytes: Vec<u8>) -> Result<DataFrame> {
     let mut reader = ParquetReader::new(Cursor::new(bytes));
@@ -98,41 +101,48 @@ fn labels(names: &[&str]) -> Vec<String> {
 
 fn typed(series: &Series) -> Result<Typed> {
     let wholes = || {
-        anyhow::Ok(options(
-            series.to_physical_repr().cast(&DataType::Int64)?.i64()?,
-        ))
+        anyhow::Ok(
+            series
+                .to_physical_repr()
+                .cast(&DataType::Int64)?
+                .i64()?
+                .clone(),
+        )
     };
     Ok(match series.dtype() {
-        DataType::Float32 | DataType::Float64 | DataType::Decimal(..) => {
-            let values = options(series.cast(&DataType::Float64)?.f64()?).into_iter();
-            Typed::Reals(
-                values
-                    .map(|value| {
-                        value
-                            .filter(|value| value.abs() < 1e100)
-                            .unwrap_or(f64::NAN)
-                    })
-                    .collect(),
-            )
-        }
-        DataType::Date => times(wholes()?, |days| days.checked_mul(DAY), None)?,
+        DataType::Float32 | DataType::Float64 | DataType::Decimal(..) => Typed::Reals(converted(
+            series.cast(&DataType::Float64)?.f64()?,
+            f64::NAN,
+            |value| if value.abs() < 1e100 { value } else { f64::NAN },
+        )),
+        DataType::Date => times(&wholes()?, |days| days.checked_mul(DAY), None)?,
         DataType::Datetime(unit, zone) => {
             let micros = |stored: i64| match unit {
                 TimeUnit::Milliseconds => stored.checked_mul(1_000),
                 TimeUnit::Microseconds => Some(stored),
                 TimeUnit::Nanoseconds => Some(stored.div_euclid(1_000)),
             };
-            times(wholes()?, micros, zone.as_ref().map(|zone| zone.as_str()))?
+            times(&wholes()?, micros, zone.as_ref().map(|zone| zone.as_str()))?
         }
         DataType::Time => {
             let clock = |nanos: i64| NaiveTime::MIN + chrono::TimeDelta::nanoseconds(nanos);
             Typed::words(
-                wholes()?
-                    .into_iter()
-                    .map(|nanos| nanos.map_or("".into(), |nanos| clock(nanos).to_string().into())),
+                converted(&wholes()?, Cow::from(""), |nanos| {
+                    clock(nanos).to_string().into()
+                })
+                .into_iter(),
             )
         }
-        kind if kind.is_integer() || kind.is_bool() => Typed::Wholes(wholes()?),
+        kind if kind.is_integer() || kind.is_bool() => {
+            let wholes = wholes()?;
+            let reals = converted(&wholes, f64::NAN, |value| value as f64);
+            // Long ids and epochs need every digit.
+            if reals.iter().any(|value| value.abs() >= EXACT_WHOLES) {
+                Typed::Wholes(converted(&wholes, None, Some))
+            } else {
+                Typed::Reals(reals)
+            }
+        }
         DataType::String | DataType::Categorical(..) | DataType::Enum(..) => Typed::words(
             series
                 .cast(&DataType::String)?
@@ -144,11 +154,31 @@ fn typed(series: &Series) -> Result<Typed> {
     })
 }
 
-fn options<T: PolarsNumericType>(values: &ChunkedArray<T>) -> Vec<Option<T::Native>> {
-    values
-        .downcast_iter()
-        .flat_map(|chunk| chunk.iter().map(|value| value.copied()))
-        .collect()
+/// Each of `values` through `convert`, or `missing`.
+fn converted<T: PolarsNumericType, U: Clone>(
+    values: &ChunkedArray<T>,
+    missing: U,
+    convert: impl Fn(T::Native) -> U,
+) -> Vec<U> {
+    let mut all = Vec::with_capacity(values.len());
+    for chunk in values.downcast_iter() {
+        let start = all.len();
+        all.extend(
+            chunk
+                .values()
+                .as_slice()
+                .iter()
+                .map(|&value| convert(value)),
+        );
+        for (slot, _) in all[start..]
+            .iter_mut()
+            .zip(chunk.validity().into_iter().flatten())
+            .filter(|(_, is_there)| !is_there)
+        {
+            *slot = missing.clone();
+        }
+    }
+    all
 }
 
 enum Zone {
@@ -158,7 +188,7 @@ enum Zone {
 
 /// `micros` turns a stored number into microseconds since 1970, in UTC if there is a `zone`.
 fn times(
-    stored: Vec<Option<i64>>,
+    stored: &Int64Chunked,
     micros: impl Fn(i64) -> Option<i64>,
     zone: Option<&str>,
 ) -> Result<Typed> {
@@ -172,18 +202,18 @@ fn times(
     };
     let zone = zone.map(parse).transpose()?;
     let time = |stored: i64| {
+        let Some(zone) = &zone else {
+            return Time::of_micros(micros(stored)?);
+        };
         let utc = DateTime::from_timestamp_micros(micros(stored)?)?.naive_utc();
-        let offset = match &zone {
-            None => return Some(Time::clock(utc, None)),
-            Some(Zone::Named(zone)) => zone.offset_from_utc_datetime(&utc).fix(),
-            Some(Zone::Fixed(offset)) => *offset,
+        let offset = match zone {
+            Zone::Named(zone) => zone.offset_from_utc_datetime(&utc).fix(),
+            Zone::Fixed(offset) => *offset,
         };
         Some(Time::clock(
             utc.checked_add_offset(offset)?,
             Some(offset.local_minus_utc()),
         ))
     };
-    Ok(Typed::Times(
-        stored.into_iter().map(|stored| time(stored?)).collect(),
-    ))
+    Ok(Typed::Times(converted(stored, None, time)))
 }

@@ -150,7 +150,7 @@ impl Sheet {
     /// A cell as a part of a date, or as an id: a whole number is its plain digits, however a
     /// spreadsheet or pandas dressed it.
     #[inline]
-    pub(crate) fn key(&self, row: usize, column: usize) -> Cow<'_, str> {
+    pub(super) fn key(&self, row: usize, column: usize) -> Cow<'_, str> {
         let cell = self.text(row, column);
         if self.kinds[column] != Kind::Number {
             return cell;

@@ -48,6 +48,31 @@ struct Slot<'a> {
 }
 
 impl Sheet {
+    /// As [`Self::lenient_numbers`]. Typed columns are moved out, and read as empty afterwards.
+    pub(crate) fn take_numbers(&mut self, columns: &[usize]) -> Result<Vec<Values>> {
+        let rows = self.len();
+        let taken: Vec<Option<Vec<f64>>> = columns
+            .iter()
+            .map(|&column| self.cells.take_reals(column, rows))
+            .collect();
+        let rest: Vec<usize> = columns
+            .iter()
+            .zip(&taken)
+            .filter(|(_, taken)| taken.is_none())
+            .map(|(&column, _)| column)
+            .collect();
+        let mut rest = self.lenient_numbers(&rest)?.into_iter();
+        let whole = |values| Values {
+            values,
+            stray: None,
+            has_bounds: false,
+        };
+        Ok(taken
+            .into_iter()
+            .filter_map(|taken| taken.map(whole).or_else(|| rest.next()))
+            .collect())
+    }
+
     pub(crate) fn lenient_numbers(&self, columns: &[usize]) -> Result<Vec<Values>> {
         let marks = self.decimal_marks(columns)?;
         let mut values: Vec<Vec<f64>> = columns.iter().map(|_| vec![0.0; self.len()]).collect();

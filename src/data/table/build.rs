@@ -78,11 +78,18 @@ impl Table {
                 label: label.clone(),
                 usage: usage(at),
             });
+        let uses = uses.collect();
+        let groups = sheet.groups(&ids);
+        let groupings = options
+            .groupings
+            .iter()
+            .map(|name| Grouping::of(&sheet, name))
+            .collect::<Result<Vec<_>>>()?;
         let mut table = Self {
             name: sheet.name.clone(),
             worksheet: sheet.worksheet.clone(),
-            uses: uses.collect(),
-            columns: read_columns(&sheet, &numeric)?,
+            uses,
+            columns: read_columns(&mut sheet, &numeric)?,
             date_format: timeline.format,
             times: timeline.times,
             series: Vec::new(),
@@ -106,7 +113,7 @@ impl Table {
                 .columns
                 .push(Numbers::plain(COUNT, vec![1.0; sheet.len()]));
         }
-        table.order_rows(&sheet, &sheet.groups(&ids), options, gathering.is_some())?;
+        table.order_rows(&sheet, &groups, &groupings, options, gathering.is_some())?;
         if timeline.columns.is_empty() {
             table.times = table
                 .series
@@ -126,6 +133,7 @@ impl Table {
         &mut self,
         sheet: &Sheet,
         groups: &Groups,
+        groupings: &[Grouping],
         options: &ReadOptions,
         may_repeat: bool,
     ) -> Result<()> {
@@ -140,15 +148,14 @@ impl Table {
         if self.times.first() > self.times.last() {
             rows.reverse();
         }
-        rows.sort_by_key(|&row| (groups.of_rows[row], self.times[row]));
-        if !may_repeat {
+        let key = |row: usize| (groups.of_rows[row], self.times[row]);
+        let is_in_order = rows.is_sorted_by(|&earlier, &later| key(earlier) < key(later));
+        if !is_in_order {
+            rows.sort_by_key(|&row| key(row));
+        }
+        if !may_repeat && !is_in_order {
             drop_repeats(self, sheet, groups, &mut rows, options.timezone)?;
         }
-        let groupings = options
-            .groupings
-            .iter()
-            .map(|name| sheet.column(name))
-            .collect::<Result<Vec<usize>>>()?;
         let mut start = 0;
         for own in rows.chunk_by(|&a, &b| groups.of_rows[a] == groups.of_rows[b]) {
             let name = groups.names[groups.of_rows[own[0]] as usize].clone();
@@ -157,7 +164,7 @@ impl Table {
                 rows: start..start + own.len(),
                 groups: groupings
                     .iter()
-                    .map(|&column| only_value(sheet, column, own))
+                    .map(|grouping| grouping.only_value(&sheet.name, own))
                     .collect::<Result<_>>()?,
             });
             start += own.len();
@@ -167,23 +174,38 @@ impl Table {
     }
 }
 
-/// The cell that one series' `rows` have in a column, where they have any.
-fn only_value(sheet: &Sheet, column: usize, rows: &[usize]) -> Result<String> {
-    let mut cells = rows
-        .iter()
-        .map(|&row| sheet.key(row, column))
-        .filter(|cell| !cell.is_empty());
-    let first = cells.next().unwrap_or_default();
-    if let Some(other) = cells.find(|cell| *cell != first) {
-        bail!(
-            "{}: totals cannot go by `{}`, which is both `{}` and `{}` within one series\nhelp: name it among the id columns, with --series",
-            sheet.name,
-            sheet.labels[column],
-            excerpt(&first),
-            excerpt(&other)
-        );
+/// A column that totals go by.
+struct Grouping {
+    label: String,
+    groups: Groups,
+}
+
+impl Grouping {
+    fn of(sheet: &Sheet, name: &str) -> Result<Self> {
+        let column = sheet.column(name)?;
+        Ok(Self {
+            label: sheet.labels[column].clone(),
+            groups: sheet.groups(&[column]),
+        })
     }
-    Ok(first.into_owned())
+
+    /// The cell that one series' `rows` have, where they have any.
+    fn only_value(&self, file: &str, rows: &[usize]) -> Result<String> {
+        let mut cells = rows
+            .iter()
+            .map(|&row| self.groups.names[self.groups.of_rows[row] as usize].as_str())
+            .filter(|cell| !cell.is_empty());
+        let first = cells.next().unwrap_or_default();
+        if let Some(other) = cells.find(|&cell| cell != first) {
+            bail!(
+                "{file}: totals cannot go by `{}`, which is both `{}` and `{}` within one series\nhelp: name it among the id columns, with --series",
+                self.label,
+                excerpt(first),
+                excerpt(other)
+            );
+        }
+        Ok(first.to_owned())
+    }
 }
 
 fn timeline_warnings(sheet: &Sheet, timeline: &Timeline) -> Vec<String> {
@@ -203,7 +225,12 @@ fn timeline_warnings(sheet: &Sheet, timeline: &Timeline) -> Vec<String> {
     warnings
 }
 
-fn read_columns(sheet: &Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
+fn read_columns(sheet: &mut Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
+    let is_index: Vec<bool> = numeric
+        .iter()
+        .map(|&column| sheet.is_index(column) && numeric.len() > 1)
+        .collect();
+    let values = sheet.take_numbers(numeric)?;
     let labels: Vec<&str> = numeric
         .iter()
         .map(|&at| sheet.labels[at].as_str())
@@ -221,16 +248,11 @@ fn read_columns(sheet: &Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
             column: Column::new(label, roles[index]),
             values: read.values,
             stray: read.stray,
-            is_index: sheet.is_index(numeric[index]) && numeric.len() > 1,
+            is_index: is_index[index],
             remarks: Vec::from_iter(bounds),
         }
     };
-    let mut columns: Vec<Numbers> = sheet
-        .lenient_numbers(numeric)?
-        .into_iter()
-        .enumerate()
-        .map(column)
-        .collect();
+    let mut columns: Vec<Numbers> = values.into_iter().enumerate().map(column).collect();
     if !sheet.has_header {
         name_bare_prices(&mut columns);
     }

@@ -82,8 +82,16 @@ fn find(values: &[f64]) -> Option<f64> {
 
 /// All nines, as in -99.9 and 9999; the ends of a 16-bit integer; or a fill value such as 1e20.
 fn is_sentinel(value: f64) -> bool {
-    let digits = value.abs().to_string().replace('.', "");
-    let is_nines = (value <= -99.0 || value >= 99.9) && digits.bytes().all(|digit| digit == b'9');
+    let is_all_nines = || {
+        value
+            .abs()
+            .to_string()
+            .bytes()
+            .all(|digit| matches!(digit, b'9' | b'.'))
+    };
+    // Writing a number out is slow, so its last whole digits go first.
+    let is_nines =
+        (value <= -99.0 || value >= 99.9) && value.abs() as u64 % 100 == 99 && is_all_nines();
     value.is_finite()
         && (is_nines || [32_767.0, 32_768.0].contains(&value.abs()) || value.abs() >= 1e20)
 }
