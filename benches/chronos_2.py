@@ -2,8 +2,8 @@
 
     python benches/chronos_2.py FOLDER
 
-FOLDER holds `tasks.tsv` (task, horizon, season, windows) and `data/TASK.csv` (unique_id, ds, y). Each task's last
-windows are its test. All run on every core, and none sees another column.
+FOLDER holds `tasks.tsv` (task, horizon, season, windows, known) and `data/TASK.csv` (unique_id, ds, y). Each task's last
+windows are its test. All run on every core, and all are given the columns whose future is known.
 
 Chronos-2 is timed on its forecasts alone, once it is loaded and warm, from the latest 2,048 rows. We are timed twice:
 through the library, on fitting, forecasting and scoring beside the baselines (`examples/time_suite.rs`), and as a whole
@@ -34,11 +34,23 @@ class Task:
     season: int
     windows: int
     series: dict[str, np.ndarray]
+    known: dict[str, pd.DataFrame]
 
-    def histories(self) -> list[np.ndarray]:
-        """By series, and then by window."""
-        cuts = [self.horizon * window for window in range(self.windows, 0, -1)]
-        return [values[:-cut] for values in self.series.values() for cut in cuts]
+    def inputs(self) -> list[dict[str, object]]:
+        """Chronos-2's, by series and then by window."""
+        inputs: list[dict[str, object]] = []
+        for name, values in self.series.items():
+            known = {column: own.to_numpy(np.float32) for column, own in self.known[name].items()}
+            for end in range(len(values) - self.windows * self.horizon, len(values), self.horizon):
+                past = slice(max(end - CONTEXT, 0), end)
+                inputs.append(
+                    {
+                        "target": values[past].astype(np.float32),
+                        "past_covariates": {column: own[past] for column, own in known.items()},
+                        "future_covariates": {column: own[end : end + self.horizon] for column, own in known.items()},
+                    }
+                )
+        return inputs
 
     def config(self, model: str) -> str:
         season = f"season = {self.season}" if self.season > 1 else ""
@@ -49,6 +61,7 @@ class Task:
             series = "unique_id"
             date = "ds"
             {season}
+            known = {list(next(iter(self.known.values())))}
             [split]
             test = {self.windows * self.horizon}
             horizon = {self.horizon}
@@ -87,9 +100,9 @@ def ours(task: Task, model: str, scratch: Path) -> dict[str, float]:
 
 
 def chronos(task: Task, pipeline: Chronos2Pipeline) -> dict[str, float]:
-    histories = [torch.tensor(values[-CONTEXT:], dtype=torch.float32) for values in task.histories()]
+    inputs = task.inputs()
     started = time.perf_counter()
-    quantiles, _ = pipeline.predict_quantiles(histories, task.horizon, quantile_levels=[0.1, 0.5, 0.9])
+    quantiles, _ = pipeline.predict_quantiles(inputs, task.horizon, quantile_levels=[0.1, 0.5, 0.9])
     seconds = time.perf_counter() - started
     return task.scores(torch.cat(quantiles).numpy()) | {"seconds": seconds}
 
@@ -99,11 +112,13 @@ def main(folder: Path) -> None:
     pipeline = Chronos2Pipeline.from_pretrained("amazon/chronos-2", device_map="cpu")
     pipeline.predict_quantiles([torch.arange(100.0)], 5)
     rows = []
-    for entry in pd.read_csv(folder / "tasks.tsv", sep="\t").itertuples():
+    for entry in pd.read_csv(folder / "tasks.tsv", sep="\t", keep_default_na=False).itertuples():
         path = folder / f"data/{entry.task}.csv"
         table = pd.read_csv(path, dtype={"unique_id": str})
         series = {name: own.y.to_numpy(float) for name, own in table.groupby("unique_id", sort=False)}
-        task = Task(path, entry.horizon, entry.season, entry.windows, series)
+        columns = entry.known.split(",") if entry.known else []
+        known = {name: own[columns] for name, own in table.groupby("unique_id", sort=False)}
+        task = Task(path, entry.horizon, entry.season, entry.windows, series, known)
         with tempfile.TemporaryDirectory() as scratch:
             results = {name: ours(task, model, Path(scratch)) for name, model in OURS.items()}
         results["chronos-2"] = chronos(task, pipeline)

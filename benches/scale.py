@@ -1,9 +1,10 @@
 """Times every command as a whole process on generated data, at a size and at ten times it.
 
-Reading is also timed in pandas. Peak memory comes from GNU time.
+Peak memory comes from GNU time.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import binary, seconds
+from harness import binary
 
 
 def measure(label: str, arguments: str) -> None:
@@ -20,7 +21,7 @@ def measure(label: str, arguments: str) -> None:
     command = ["time", "--format", "%M", binary(), *arguments.split(), "--quiet"]
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
     megabytes = int(done.stderr.split()[-1]) / 1024
-    print(f"{label:<22} {arguments[:44]:<44} {time.perf_counter() - started:7.2f} s {megabytes:6.0f} MB", flush=True)
+    print(f"{label:<22} {arguments:<86} {time.perf_counter() - started:7.2f} s {megabytes:6.0f} MB", flush=True)
 
 
 def prices(rows: int, frequency: str, seed: int) -> pd.DataFrame:
@@ -41,9 +42,10 @@ def experiment(label: str, data: str, test: int) -> None:
         models.linear.kind = "linear"
         tune = {{ model = "linear", window = [5, 10], folds = 1 }}
     """)
+    shutil.rmtree("outputs", ignore_errors=True)
     measure(label, "inspect data.csv")
     measure(label, "init data.csv")
-    for command in ("train", "evaluate", "forecast", "backtest", "tune"):
+    for command in ("train", "evaluate", "forecast", "backtest --set trading.cost_bp=5", "tune"):
         measure(label, f"{command} -c c.toml")
     measure(label, "score outputs/c/predictions.csv --history data.csv")
 
@@ -52,8 +54,6 @@ def long_series(rows: int) -> None:
     table, label = prices(rows, "min", 0), f"{rows:,} rows"
     table.to_csv("data.csv")
     table.to_parquet("data.parquet")
-    pandas = min(seconds(lambda: pd.read_csv("data.csv", parse_dates=["Date"])) for _ in range(3))
-    print(f"{label:<22} {'pandas.read_csv':<44} {pandas:7.2f} s")
     measure(label, "inspect data.parquet")
     experiment(label, "", rows // 10)
     table.rename(columns={"Close": "actual"}).to_csv("forecasts.csv")
@@ -76,6 +76,26 @@ def monthly(series: int) -> None:
     measure(f"{series:,} series of 60", "forecast data.csv --set models.forecast.kind=pretrained")
 
 
+def shops(series: int) -> None:
+    """Two years of daily sales, with four weeks of planned promotions."""
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2023-01-01", periods=758)
+    promotion = rng.random((series, len(days))) < 0.1
+    week = np.array([1, 1, 1.1, 1.2, 1.5, 1.8, 0.6])[days.weekday]
+    sales = rng.poisson(rng.uniform(5, 100, (series, 1)) * week * (1 + 0.4 * promotion)).astype(float)
+    sales[:, -28:] = np.nan
+    index = pd.MultiIndex.from_product([[f"s{at}" for at in range(series)], days], names=["id", "date"])
+    columns = {"sales": sales.ravel(), "promotion": promotion.ravel().astype(int)}
+    table = pd.DataFrame(columns | {"region": np.repeat(np.arange(series) % 5, len(days))}, index)
+    table.to_csv("data.csv")
+    label = f"{series:,} shops of 730"
+    measure(label, "forecast data.csv --out plain --horizon 28")
+    measure(label, "forecast data.csv --out known --known promotion --holidays US")
+    measure(label, "forecast data.csv --out known --known promotion --holidays US --totals horizon,region")
+    table.fillna(10).to_csv("data.csv")
+    measure(label, "track data.csv --out known")
+
+
 if __name__ == "__main__":
     binary()
     with tempfile.TemporaryDirectory() as scratch:
@@ -84,3 +104,4 @@ if __name__ == "__main__":
             long_series(100_000 * factor)
             panel(100 * factor)
             monthly(10_000 * factor)
+            shops(50 * factor)
