@@ -34,9 +34,9 @@ class Shape(NamedTuple):
 
 
 SHAPES = {
-    "article": Shape(987, 5, 4, 100, 50, 100),
+    "article": Shape(987, 5, 4, 100, 50, 500),
     "small": Shape(64, 20, 4, 32, 0, 2000),
-    "long": Shape(256, 60, 8, 128, 50, 20),
+    "long": Shape(256, 60, 8, 128, 50, 100),
     "odd": Shape(100, 13, 3, 44, 0, 1500),
 }
 

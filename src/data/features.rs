@@ -115,6 +115,17 @@ impl Selection {
         Ok(selection)
     }
 
+    /// A high or a low is a price only beside an open or a close, so those stay for it.
+    pub(super) fn retain_others(&mut self, is_wanted: impl Fn(&Column) -> bool) {
+        if self.target().role.is_traded() {
+            self.defaults = self.others[..self.defaults]
+                .iter()
+                .filter(|column| is_wanted(column))
+                .count();
+            self.others.retain(is_wanted);
+        }
+    }
+
     /// The panel's first column.
     pub(super) fn target(&self) -> Column {
         match &self.targets[..] {

@@ -131,6 +131,30 @@ impl DataSpec {
     }
 
     pub(crate) fn assemble(&self, files: &[File], features: &[String]) -> Result<Dataset> {
+        self.assemble_with(files, features, |_| true)
+    }
+
+    /// To describe the target: without the other columns that have nothing to be said of them.
+    pub(crate) fn assemble_lean(&self, files: &[File]) -> Result<Dataset> {
+        let has_gaps = |table: &Table, column: &Column| {
+            table.column(column.name()).map_or(true, |numbers| {
+                table
+                    .known_values(numbers)
+                    .iter()
+                    .any(|value| value.is_nan())
+            })
+        };
+        self.assemble_with(files, &[], |column| {
+            files.iter().any(|file| has_gaps(&file.table, column))
+        })
+    }
+
+    fn assemble_with(
+        &self,
+        files: &[File],
+        features: &[String],
+        is_wanted: impl Fn(&Column) -> bool,
+    ) -> Result<Dataset> {
         let name = self.source.name();
         let first = &files[0].table;
         let mut notes = first.notes.clone();
@@ -148,13 +172,14 @@ impl DataSpec {
             .targets_in(first, &mut notes)?
             .into_iter()
             .map(|numbers| numbers.column.clone());
-        let selection = Selection::of(
+        let mut selection = Selection::of(
             first,
             targets.collect(),
             features,
             &self.covariates,
             &mut warnings,
         )?;
+        selection.retain_others(is_wanted);
         let rows = self.series_of(files, &selection, &mut notes, &mut warnings)?;
 
         let is_market = first.has_prices()

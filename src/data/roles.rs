@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::digest::Digest;
+use crate::words::half_width;
 use crate::words::plain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -161,7 +162,13 @@ pub(crate) fn names_outcome(label: &str) -> bool {
 pub(super) fn category(text: &str) -> f64 {
     /// As many hexadecimal digits as a number holds exactly.
     const DIGITS: usize = 13;
-    let text = text.trim().to_lowercase();
+    let text = text
+        .chars()
+        .map(half_width)
+        .collect::<String>()
+        .trim()
+        .trim_end_matches('.')
+        .to_lowercase();
     let text = match text.as_str() {
         "" | "-" | "0" | "n" | "no" | "none" | "false" => return 0.0,
         "1" | "y" | "true" => "yes",

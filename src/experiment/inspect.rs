@@ -65,6 +65,14 @@ pub(crate) struct ColumnUse {
     pub missing: Option<usize>,
 }
 
+/// What the table shows by itself.
+struct Survey {
+    rows: usize,
+    sum: f64,
+    columns: Vec<ColumnUse>,
+    warnings: IndexSet<String>,
+}
+
 /// One series' target as it is written.
 struct Written<'a> {
     times: &'a [Time],
@@ -103,14 +111,24 @@ pub(crate) fn inspect(spec: &DataSpec) -> Result<Inspection> {
             [own.rows().next(), own.rows().next_back()].map(|row| Some(own.times[row?]))
         })
         .flatten();
-    let rows = values.clone().count();
-    let sum: f64 = values.clone().sum();
+
     let empty = "the target has no values";
 
-    let (data, mut warnings) = rayon::join(
-        || spec.assemble(&files, &[]),
-        || warnings_on_all_columns(table),
-    );
+    let survey = || Survey {
+        rows: values.clone().count(),
+        sum: values.clone().sum(),
+        columns: column_uses(table, targets[0]),
+        warnings: warnings_on_all_columns(table),
+    };
+    let (
+        data,
+        Survey {
+            rows,
+            sum,
+            columns,
+            mut warnings,
+        },
+    ) = rayon::join(|| spec.assemble_lean(&files), survey);
     match &data {
         Ok(data) => {
             warnings.extend(data.warnings.iter().cloned());
@@ -148,7 +166,7 @@ pub(crate) fn inspect(spec: &DataSpec) -> Result<Inspection> {
         },
         sheet: table.worksheet.clone(),
         periods: data.as_ref().map(Periods::of),
-        columns: column_uses(table, targets[0]),
+        columns,
         notes,
         warnings: warnings.into_iter().collect(),
     })

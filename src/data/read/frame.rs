@@ -47,14 +47,15 @@ fn is_readable(kind: &ArrowDataType) -> bool {
     }
 }
 
-pub(super) fn table(frame: &DataFrame) -> Result<TypedTable> {
+/// Each column is let go as soon as it is converted.
+pub(super) fn table(frame: DataFrame) -> Result<TypedTable> {
     ensure!(
         frame.width() <= limits::COLUMNS,
         "it has {} columns, past the limit of {}",
         frame.width(),
         limits::COLUMNS
     );
-    let typed = |column: &Column| {
+    let typed = |column: Column| {
         typed(column.as_materialized_series())
             .with_context(|| format!("column `{}`", column.name()))
     };
@@ -66,12 +67,13 @@ pub(super) fn table(frame: &DataFrame) -> Result<TypedTable> {
                 .map(|column| column.name().as_str())
                 .collect::<Vec<_>>(),
         ),
+        rows: frame.height(),
         columns: frame
-            .columns()
-            .par_iter()
+            .into_columns()
+            .into_par_iter()
+            .with_max_len(1)
             .map(typed)
             .collect::<Result<_>>()?,
-        rows: frame.height(),
         lines: None,
     })
 }

@@ -98,7 +98,7 @@ impl Source {
                 let text = include_str!("../../../data/nasdaq_sample.csv");
                 delimited::read(text.to_owned(), options.skip_rows).map(Content::Text)
             }
-            Self::Frame(frame) => frame::table(frame).map(Content::Typed),
+            Self::Frame(frame) => frame::table((**frame).clone()).map(Content::Typed),
             Self::File(path) => {
                 let content = if path.is_dir() {
                     read_parts(path)
@@ -115,7 +115,7 @@ fn read_file(path: &Path, options: &ReadOptions) -> Result<Content> {
     let bytes = archive::unpack(read_bytes(path, limits::FILE_BYTES)?)?;
     limits::ensure_memory(bytes.len(), "use a smaller file")?;
     match bytes.first_chunk() {
-        Some(b"PAR1") => frame::table(&frame::read_parquet(bytes)?).map(Content::Typed),
+        Some(b"PAR1") => frame::table(frame::read_parquet(bytes)?).map(Content::Typed),
         Some(b"PK\x03\x04" | b"\xD0\xCF\x11\xE0") => {
             workbook::read(bytes, options).map(Content::Worksheet)
         }
@@ -193,7 +193,7 @@ fn read_parts(folder: &Path) -> Result<Content> {
         }
     }
     let whole = whole.context("it is a folder with no Parquet parts\nhelp: name a file, or a glob such as \"prices/*.csv\"")?;
-    frame::table(&whole).map(Content::Typed)
+    frame::table(whole).map(Content::Typed)
 }
 
 fn too_large(most_bytes: u64) -> String {

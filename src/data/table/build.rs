@@ -142,7 +142,8 @@ impl Table {
                 .iter()
                 .any(|numbers| !numbers.is_index && numbers.values[row].is_finite())
         };
-        let mut rows: Vec<usize> = (0..sheet.len()).filter(has_value).collect();
+        let mut rows = Vec::from_iter(0..sheet.len());
+        rows.retain(has_value);
         self.empty_rows = sheet.len() - rows.len();
         // Rows of one time stay in the order in which they happened.
         if self.times.first() > self.times.last() {

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::Table;
 use crate::data::roles::Role;
+use crate::statistics::thin;
 use crate::words::{count, list};
 
 /// A column may have a code or two at each end.
@@ -11,6 +12,9 @@ const MOST_CODES: usize = 4;
 
 /// A value that comes this often is no accident.
 const LEAST_REPEATS: usize = 3;
+
+/// Values that show where most lie.
+const SAMPLED: usize = 1_000;
 
 /// Turns the codes into missing values, and notes that on each column.
 pub(super) fn blank_all(table: &mut Table) {
@@ -51,8 +55,16 @@ impl Extent {
             greatest: f64::NEG_INFINITY,
         };
         values.fold(none, |extent, value| Self {
-            least: extent.least.min(value),
-            greatest: extent.greatest.max(value),
+            least: if value < extent.least {
+                value
+            } else {
+                extent.least
+            },
+            greatest: if value > extent.greatest {
+                value
+            } else {
+                extent.greatest
+            },
         })
     }
 }
@@ -61,23 +73,37 @@ fn find(values: &[f64]) -> Option<f64> {
     let all = Extent::of(values.iter().copied());
     let suspects = [all.least, all.greatest]
         .map(|value| (is_sentinel(value) || is_round_negative(value)).then_some(value));
-    suspects.into_iter().flatten().find(|&code| {
-        // Other codes must not hide this one.
-        let others = values
-            .iter()
+    // Most suspects are plain extremes, with many values close by.
+    let sample = Extent::of(
+        thin(values, SAMPLED)
             .copied()
-            .filter(|&value| value != code && !(is_sentinel(value) && value.abs() >= 999.0));
-        let rest = Extent::of(others);
-        let repeats = values.iter().filter(|&&value| value == code).count() >= LEAST_REPEATS;
-        let distance = (rest.least - code).max(code - rest.greatest);
-        let is_far = distance > rest.greatest - rest.least && rest.least < rest.greatest;
-        let is_impossible = code < 0.0 && rest.least >= 0.0 && rest.least.is_finite();
-        if is_sentinel(code) {
-            is_far || (is_impossible && (repeats || code <= -999.0))
-        } else {
-            (is_far && (repeats || is_impossible)) || (is_impossible && repeats)
-        }
-    })
+            .filter(|value| !suspects.contains(&Some(*value)) && !is_sentinel(*value)),
+    );
+    let is_plain = |code: f64| {
+        code > 0.0
+            && (code - sample.greatest).max(sample.least - code) <= sample.greatest - sample.least
+    };
+    suspects
+        .into_iter()
+        .flatten()
+        .filter(|&code| !is_plain(code))
+        .find(|&code| {
+            // Other codes must not hide this one.
+            let others = values
+                .iter()
+                .copied()
+                .filter(|&value| value != code && !(is_sentinel(value) && value.abs() >= 999.0));
+            let rest = Extent::of(others);
+            let repeats = values.iter().filter(|&&value| value == code).count() >= LEAST_REPEATS;
+            let distance = (rest.least - code).max(code - rest.greatest);
+            let is_far = distance > rest.greatest - rest.least && rest.least < rest.greatest;
+            let is_impossible = code < 0.0 && rest.least >= 0.0 && rest.least.is_finite();
+            if is_sentinel(code) {
+                is_far || (is_impossible && (repeats || code <= -999.0))
+            } else {
+                (is_far && (repeats || is_impossible)) || (is_impossible && repeats)
+            }
+        })
 }
 
 /// All nines, as in -99.9 and 9999; the ends of a 16-bit integer; or a fill value such as 1e20.

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::{Numbers, Table};
 use crate::data::{Role, Time};
 use crate::statistics::quantile;
+use crate::statistics::spread;
 use crate::words::{count, list};
 
 /// Opens may equal a close now and then by chance; this share of the rows is no chance.
@@ -13,9 +14,12 @@ const COPIED_SHARE: f64 = 0.1;
 /// A true open lies about as far from its close as the last close does, not this share of it.
 const NEAR_COPY: f64 = 0.1;
 
+/// Enough for a median.
+const SAMPLED_ROWS: usize = 10_000;
+
 impl Table {
-    /// Whether a zero in this column stands for a missing price.
-    fn zero_is_missing(&self, numbers: &Numbers) -> bool {
+    /// Whether this column has zeros that stand for missing prices.
+    fn has_missing_zeros(&self, numbers: &Numbers) -> bool {
         let prices = self
             .columns
             .iter()
@@ -24,13 +28,14 @@ impl Table {
         prices > 1
             && self.has_prices()
             && numbers.column.role.is_price()
+            && numbers.values.contains(&0.0)
             && !numbers.values.iter().any(|&value| value < 0.0)
     }
 
     /// A column's values, NaN where it has none or a zero that stands for none.
     pub(crate) fn known_values<'a>(&self, numbers: &'a Numbers) -> Cow<'a, [f64]> {
         let values = &numbers.values;
-        if !values.contains(&0.0) || !self.zero_is_missing(numbers) {
+        if !self.has_missing_zeros(numbers) {
             return values.into();
         }
         values
@@ -47,10 +52,9 @@ impl Table {
             return false;
         };
         let distance = |lag: usize| {
-            let pairs = open.values.iter().skip(lag).zip(&close.values);
+            let rows = spread(open.values.len().saturating_sub(lag), SAMPLED_ROWS);
             quantile(
-                pairs
-                    .map(|(open, close)| (open - close).abs())
+                rows.map(|row| (open.values[row + lag] - close.values[row]).abs())
                     .filter(|size| size.is_finite())
                     .collect(),
                 0.5,
@@ -76,7 +80,7 @@ impl Table {
         let label = &column.label;
         let rows = |dates: &[Time]| format!("{} ({})", count(dates.len(), "row"), list(dates, 3));
         let mut warnings = numbers.remarks.clone();
-        if values.contains(&0.0) && self.zero_is_missing(numbers) {
+        if self.has_missing_zeros(numbers) {
             let zeros = rows(&self.dates_where(|row| values[row] == 0.0));
             warnings.push(format!(
                 "{file}: `{label}` is zero on {zeros}; models take these as missing"
