@@ -129,36 +129,52 @@ pub(super) fn transpose(
     rows: usize,
     columns: usize,
 ) {
-    let block_rows = rows / 4 * 4;
-    let block_columns = columns / 4 * 4;
-    dispatch!(level, simd => {
-        for row in (0..block_rows).step_by(4) {
-            for column in (0..block_columns).step_by(4) {
-                let from = &source.values[row * source.stride + column..];
-                let to = &mut target.values[column * target.stride + row..];
-                transpose_block(simd, Strided::new(from, source.stride), Strided::new(to, target.stride));
-            }
-        }
-    });
-    for row in 0..rows {
-        for column in if row < block_rows { block_columns } else { 0 }..columns {
-            target.values[column * target.stride + row] =
-                source.values[row * source.stride + column];
-        }
-    }
+    dispatch!(level, simd => transpose_by_blocks(simd, source, target, rows, columns));
 }
 
 #[inline(always)]
-fn transpose_block<S: Simd>(simd: S, source: Strided<&[f32]>, target: Strided<&mut [f32]>) {
-    let mut rows = [fearless_simd::f32x4::splat(simd, 0.0); 4];
-    for (r, row) in rows.iter_mut().enumerate() {
-        *row = fearless_simd::f32x4::from_slice(simd, &source.values[r * source.stride..][..4]);
+fn transpose_by_blocks<S: Simd>(
+    simd: S,
+    source: Strided<&[f32]>,
+    target: Strided<&mut [f32]>,
+    rows: usize,
+    columns: usize,
+) {
+    let len = S::f32s::LEN;
+    if rows < len || columns < len {
+        for row in 0..rows {
+            for column in 0..columns {
+                target.values[column * target.stride + row] =
+                    source.values[row * source.stride + column];
+            }
+        }
+        return;
     }
-    let (even_low, even_high) = rows[0].interleave(rows[2]);
-    let (odd_low, odd_high) = rows[1].interleave(rows[3]);
-    let (first, second) = even_low.interleave(odd_low);
-    let (third, fourth) = even_high.interleave(odd_high);
-    for (c, column) in [first, second, third, fourth].into_iter().enumerate() {
-        column.store_slice(&mut target.values[c * target.stride..][..4]);
+    // The last block overlaps the one before, so that none is cut short.
+    let starts = |count: usize| {
+        (0..count)
+            .step_by(len)
+            .map(move |start| start.min(count - len))
+    };
+    for row in starts(rows) {
+        for column in starts(columns) {
+            let mut block = [S::f32s::splat(simd, 0.0); VECTOR];
+            for (r, vector) in block[..len].iter_mut().enumerate() {
+                *vector = S::f32s::from_slice(
+                    simd,
+                    &source.values[(row + r) * source.stride + column..][..len],
+                );
+            }
+            // Each riffle of the two halves moves one bit of the row's number into the column's.
+            for _ in 0..len.ilog2() {
+                let before = block;
+                for r in 0..len / 2 {
+                    (block[2 * r], block[2 * r + 1]) = before[r].interleave(before[r + len / 2]);
+                }
+            }
+            for (c, vector) in block[..len].iter().enumerate() {
+                vector.store_slice(&mut target.values[(column + c) * target.stride + row..][..len]);
+            }
+        }
     }
 }
