@@ -8,6 +8,7 @@ use anyhow::Result;
 use tempfile::NamedTempFile;
 
 use crate::report;
+use std::io::BufRead;
 
 const LOCK: &str = ".lock";
 const STAGING: &str = ".staging";
@@ -67,7 +68,22 @@ pub(super) fn replace(folder: &Path, files: &[report::File], outdated: &[&str]) 
         .iter()
         .filter(|&&name| files.iter().all(|file| file.name != name))
     {
-        let _ = fs::remove_file(folder.join(name));
+        let path = folder.join(name);
+        if may_be_ours(&path) {
+            let _ = fs::remove_file(path);
+        }
     }
     Ok(())
+}
+
+/// A user's own table may well have one of our names, such as `totals.csv`, but hardly our header.
+fn may_be_ours(path: &Path) -> bool {
+    let header = || {
+        io::BufReader::new(File::open(path).ok()?)
+            .lines()
+            .next()?
+            .ok()
+    };
+    path.extension().is_none_or(|extension| extension != "csv")
+        || header().is_some_and(|header| header.contains("series,origin,date"))
 }

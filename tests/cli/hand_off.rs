@@ -74,3 +74,14 @@ fn the_best_model_is_recommended_unless_a_baseline_clearly_beats_it() {
         );
     }
 }
+
+#[test]
+fn totals_that_are_outdated_go_but_a_users_file_of_that_name_stays() {
+    let sandbox = shops();
+    sandbox.run("forecast y.csv --totals horizon -o out");
+    sandbox.run("forecast y.csv -o out");
+    assert!(!sandbox.path("out/totals.csv").exists());
+    sandbox.write("out/totals.csv", "year,total\n2020,5\n");
+    sandbox.run("forecast y.csv -o out");
+    assert_holds(&sandbox.text("out/totals.csv"), &["2020,5"]);
+}
