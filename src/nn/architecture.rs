@@ -35,6 +35,8 @@ pub(crate) struct Queries {
 /// input, forget, cell, output. A linear layer has one bias and no state.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Matrix {
+    /// Its place among [`Layout::matrices`].
+    pub index: usize,
     pub offset: usize,
     pub rows: usize,
     pub inputs: usize,
@@ -109,21 +111,25 @@ impl Architecture {
             32 * steps * (self.layers * 7 * self.hidden + self.head.iter().sum::<usize>());
         let batch = examples * (self.window_len() + self.outputs + self.layers * self.hidden);
         18 * self.parameters()
-            + rayon::current_num_threads() * (activations + 200 * self.window_len())
+            + rayon::current_num_threads()
+                * (self.parameters() + activations + 200 * self.window_len())
             + batch
     }
 
     pub(super) fn layout(&self) -> Layout {
         let mut len = 0;
+        let mut index = 0;
         let mut place = |rows, inputs, state| {
             let biases = if state > 0 { 2 } else { 1 };
             let matrix = Matrix {
+                index,
                 offset: len,
                 rows,
                 inputs,
                 biases,
                 state,
             };
+            index += 1;
             len = matrix.range().end;
             matrix
         };

@@ -45,7 +45,8 @@ fn random_case(seed: u64, examples: usize) -> Case {
     let sizes = Architecture {
         steps: pick(&[1, 2, 5, 11]),
         inputs: pick(&[1, 3, 15]),
-        hidden: pick(&[1, 2, 7, 17]),
+        // The widest takes several strips, both forward and backward.
+        hidden: pick(&[1, 2, 7, 17, if examples <= 3 { 150 } else { 17 }]),
         layers: pick(&[1, 1, 2, 3]),
         head: [5, 9][..pick(&[0, 1, 2])].to_vec(),
         outputs: pick(&[1, 2, 6]),

@@ -4,92 +4,21 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use super::lanes::{Aligned, LANES, VECTOR};
-use super::product::{Product, Strided, transpose};
-use crate::nn::architecture::{Layout, Matrix};
+use super::gradient::{Gradient, padded};
+use super::lanes::{Aligned, LANES, Strided, VECTOR, warm};
+use super::product::{PITCH, Product};
+use super::transpose::transpose;
+use super::weights::Weights;
+use crate::nn::architecture::Matrix;
 
 /// Steps whose weight gradients are summed by one product.
-const BLOCK: usize = 4;
-
-pub(super) struct Weights<'a> {
-    pub level: Level,
-    pub forward: &'a [f32],
-    /// The matrices transposed, at the same offsets.
-    pub transposed: &'a [f32],
-}
-
-pub(super) fn transpose_all(layout: &Layout, weights: &[f32], transposed: &mut Vec<f32>) {
-    transposed.resize(layout.len, 0.0);
-    // No slope flows back through the skip connection.
-    for matrix in layout
-        .encoder
-        .iter()
-        .chain(&layout.decoder)
-        .chain(&layout.head)
-    {
-        let source = Strided::new(&weights[matrix.range()], matrix.columns());
-        let target = Strided::new(&mut transposed[matrix.range()], matrix.rows);
-        transpose(Level::new(), source, target, matrix.rows, matrix.columns());
-    }
-}
-
-/// A running sum of weight gradients, in the order of the matrices.
-pub(super) struct Gradient(Vec<MatrixSums>);
-
-struct MatrixSums {
-    /// The matrix's, among the weights.
-    offset: usize,
-    /// With rows padded to whole vectors.
-    sums: Aligned,
-}
+const BLOCK: usize = PITCH / LANES;
 
 /// Where the next step's output slopes go, beside the slopes of the inputs.
 pub(super) struct Slopes<'a> {
-    pub deltas: Strided<&'a mut [f32]>,
+    /// In rows that are [`PITCH`] apart.
+    pub deltas: &'a mut [f32],
     pub of_inputs: &'a [f32],
-}
-
-fn padded(matrix: &Matrix) -> usize {
-    matrix.columns().next_multiple_of(VECTOR)
-}
-
-impl Gradient {
-    pub(super) fn new(layout: &Layout) -> Self {
-        Self(
-            layout
-                .matrices()
-                .map(|matrix| MatrixSums {
-                    offset: matrix.offset,
-                    sums: Aligned::zeros(matrix.rows * padded(matrix)),
-                })
-                .collect(),
-        )
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.0.iter_mut().for_each(|own| own.sums.fill(0.0));
-    }
-
-    fn of(&mut self, matrix: &Matrix) -> &mut [f32] {
-        let index = self.0.partition_point(|own| own.offset < matrix.offset);
-        &mut self.0[index].sums
-    }
-
-    /// The sum of `shares`, in their order, laid out like the weights.
-    pub(super) fn total(shares: &[Self], layout: &Layout) -> Vec<f32> {
-        let mut total = vec![0.0; layout.len];
-        for (index, matrix) in layout.matrices().enumerate() {
-            for share in shares {
-                let rows = total[matrix.range()].chunks_exact_mut(matrix.columns());
-                for (sums, row) in rows.zip(share.0[index].sums.chunks_exact(padded(matrix))) {
-                    sums.iter_mut()
-                        .zip(row)
-                        .for_each(|(sum, value)| *sum += value);
-                }
-            }
-        }
-        total
-    }
 }
 
 pub(super) struct Affine {
@@ -107,9 +36,6 @@ pub(super) struct Affine {
     pub input_slopes: Aligned,
 }
 
-/// One vector more than the steps need, so that rows do not share cache sets.
-const DELTA_STRIDE: usize = BLOCK * LANES + VECTOR;
-
 impl Affine {
     pub(super) fn new(matrix: Matrix, slots: usize, training: bool) -> Self {
         let mut inputs = Aligned::rows(slots * matrix.columns());
@@ -122,7 +48,7 @@ impl Affine {
             inputs,
             slots,
             // A spare row, since a product reads whole rows from any step's offset.
-            deltas: when_training((matrix.rows + 1) * DELTA_STRIDE),
+            deltas: when_training((matrix.rows + 1) * PITCH),
             transposed_inputs: when_training(BLOCK * LANES * padded(&matrix)),
             pending: 0,
             input_slopes: when_training(matrix.columns() * LANES),
@@ -156,51 +82,43 @@ impl Affine {
         width: usize,
         outputs: &mut [f32],
     ) {
-        Product {
-            a: Strided::new(&weights.forward[self.matrix.range()], self.matrix.columns()),
-            b: Strided::new(self.columns(step, 0..columns), LANES),
-            c: Strided::new(outputs, LANES),
-            rows: self.matrix.rows,
-            depth: columns,
+        let inputs = Strided::new(self.columns(step, 0..columns), LANES);
+        weights.forward(&self.matrix).times(
+            weights.level,
+            0..self.matrix.rows,
+            columns,
+            inputs,
             width,
-            accumulate: false,
-        }
-        .run(weights.level);
+            outputs,
+        );
     }
 
     pub(super) fn slopes(&mut self) -> Slopes<'_> {
         Slopes {
-            deltas: Strided::new(&mut self.deltas[self.pending..], DELTA_STRIDE),
+            deltas: &mut self.deltas[self.pending..],
             of_inputs: &self.input_slopes,
         }
     }
 
     pub(super) fn set_deltas(&mut self, slopes: &[f32], width: usize) {
-        let Strided {
-            values: deltas,
-            stride,
-        } = self.slopes().deltas;
-        for (row, slopes) in deltas.chunks_mut(stride).zip(slopes.chunks_exact(LANES)) {
+        let rows = self.slopes().deltas.chunks_mut(PITCH);
+        for (row, slopes) in rows.zip(slopes.chunks_exact(LANES)) {
             row[..width].copy_from_slice(&slopes[..width]);
         }
     }
 
     /// Carries the deltas just set back to `columns` of `input_slopes`.
     pub(super) fn propagate(&mut self, weights: &Weights, columns: Range<usize>, width: usize) {
-        let rows = self.matrix.rows;
-        Product {
-            a: Strided::new(
-                &weights.transposed[self.matrix.offset + columns.start * rows..],
-                rows,
-            ),
-            b: Strided::new(&self.deltas[self.pending..], DELTA_STRIDE),
-            c: Strided::new(&mut self.input_slopes[columns.start * LANES..], LANES),
-            rows: columns.len(),
-            depth: rows,
+        let deltas = Strided::new(&self.deltas[self.pending..], PITCH);
+        let slopes = &mut self.input_slopes[columns.start * LANES..];
+        weights.transposed(&self.matrix).times(
+            weights.level,
+            columns,
+            self.matrix.rows,
+            deltas,
             width,
-            accumulate: false,
-        }
-        .run(weights.level);
+            slopes,
+        );
     }
 
     /// Zeroes the slopes of the inputs that a ReLU cut off at `step`.
@@ -224,6 +142,7 @@ impl Affine {
     ) {
         let stride = padded(&self.matrix);
         let source = Strided::new(&self.inputs[self.span(step, 0..columns)], LANES);
+        warm(source.values);
         let target = Strided::new(&mut self.transposed_inputs[self.pending * stride..], stride);
         transpose(level, source, target, columns, width);
         if columns < self.matrix.columns() {
@@ -240,10 +159,9 @@ impl Affine {
         self.pending += width;
         if last || self.pending + width > BLOCK * LANES {
             Product {
-                a: Strided::new(&self.deltas, DELTA_STRIDE),
+                a: &self.deltas.as_chunks().0[..self.matrix.rows],
                 b: Strided::new(&self.transposed_inputs, stride),
                 c: Strided::new(gradient.of(&self.matrix), stride),
-                rows: self.matrix.rows,
                 depth: std::mem::take(&mut self.pending),
                 width: columns,
                 accumulate: true,

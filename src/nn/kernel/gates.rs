@@ -4,10 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::lanes::{LANES, NEGLIGIBLE};
-use super::product::Strided;
-
-/// The one gate of the four that is a tanh.
-const CANDIDATE: usize = 2;
+use super::product::PITCH;
 
 /// One step's activations. Each slice has a row a unit; `gates` has four such blocks.
 pub(super) struct Forward<'a> {
@@ -25,8 +22,29 @@ pub(super) struct Backward<'a> {
     pub hidden_slope: &'a [f32],
     /// This step's on entry, the previous step's on return.
     pub cell_slope: &'a mut [f32],
-    /// Receives the slopes of the gates' sums.
-    pub deltas: Strided<&'a mut [f32]>,
+    /// Receives the slopes of the gates' sums, in rows that are [`PITCH`] apart.
+    pub deltas: &'a mut [f32],
+}
+
+/// The four gates' rows, in PyTorch's order.
+struct Gates<T> {
+    input: T,
+    forget: T,
+    candidate: T,
+    output: T,
+}
+
+impl<T> Gates<T> {
+    #[inline(always)]
+    fn of(mut blocks: impl Iterator<Item = T>) -> Self {
+        let mut next = || blocks.next().expect("a layer has four gates");
+        Self {
+            input: next(),
+            forget: next(),
+            candidate: next(),
+            output: next(),
+        }
+    }
 }
 
 impl Forward<'_> {
@@ -34,85 +52,115 @@ impl Forward<'_> {
         dispatch!(level, simd => self.apply(simd));
     }
 
-    /// Three short loops overlap their long chains of latency better than one would.
+    /// Two short loops overlap their long chains of latency better than one would.
     #[inline(always)]
     fn apply<S: Simd>(self, simd: S) {
         let len = S::f32s::LEN;
-        let block = self.cell.len();
-        for (gate, sums) in self.gates.chunks_exact_mut(block).enumerate() {
-            // sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
-            let scale = if gate == CANDIDATE { 1.0 } else { 0.5 };
-            let shift = 1.0 - scale;
-            for sums in sums.chunks_exact_mut(len) {
-                tanh(simd, load(simd, sums, 0) * scale)
-                    .mul_add(scale, shift)
-                    .store_slice(sums);
+        let cell = self.cell.as_chunks_mut().0;
+        let units = cell.len();
+        let gates = Gates::of(self.gates.as_chunks_mut().0.chunks_exact_mut(units));
+        let previous_cell = &self.previous_cell.as_chunks().0[..units];
+        let hidden = &mut self.hidden.as_chunks_mut::<LANES>().0[..units];
+        for unit in 0..units {
+            for lane in (0..LANES).step_by(len) {
+                // sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
+                let sums = [
+                    load(simd, &gates.input[unit], lane) * 0.5,
+                    load(simd, &gates.forget[unit], lane) * 0.5,
+                    load(simd, &gates.candidate[unit], lane),
+                    load(simd, &gates.output[unit], lane) * 0.5,
+                ];
+                let [input, forget, candidate, output] = tanh(simd, sums);
+                let input = input.mul_add(0.5, 0.5);
+                let forget = forget.mul_add(0.5, 0.5);
+                let output = output.mul_add(0.5, 0.5);
+                let kept = forget * load(simd, &previous_cell[unit], lane);
+                let new = flush(simd, input.mul_add(candidate, kept));
+                input.store_slice(&mut gates.input[unit][lane..][..len]);
+                forget.store_slice(&mut gates.forget[unit][lane..][..len]);
+                candidate.store_slice(&mut gates.candidate[unit][lane..][..len]);
+                output.store_slice(&mut gates.output[unit][lane..][..len]);
+                new.store_slice(&mut cell[unit][lane..][..len]);
             }
         }
-        for (index, cell) in self.cell.chunks_exact_mut(len).enumerate() {
-            let at = index * len;
-            let kept = load(simd, self.gates, block + at) * load(simd, self.previous_cell, at);
-            let new =
-                load(simd, self.gates, at).mul_add(load(simd, self.gates, 2 * block + at), kept);
-            flush(simd, new).store_slice(cell);
-        }
-        let inputs = self
-            .cell
-            .chunks_exact(len)
-            .zip(self.gates[3 * block..].chunks_exact(len));
-        for (hidden, (cell, output)) in self.hidden.chunks_exact_mut(len).zip(inputs) {
-            (load(simd, output, 0) * tanh(simd, load(simd, cell, 0))).store_slice(hidden);
-        }
-    }
-}
-
-impl Backward<'_> {
-    pub(super) fn run(self, level: Level, width: usize) {
-        dispatch!(level, simd => self.apply(simd, width));
-    }
-
-    #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, width: usize) {
-        let len = S::f32s::LEN;
-        let block = self.cell.len();
-        let units = block / LANES;
-        let one = S::f32s::splat(simd, 1.0);
-        let Strided {
-            values: deltas,
-            stride,
-        } = self.deltas;
         for unit in 0..units {
-            for lane in (0..width).step_by(len) {
-                let at = unit * LANES + lane;
-                let input = load(simd, self.gates, at);
-                let forget = load(simd, self.gates, block + at);
-                let candidate = load(simd, self.gates, 2 * block + at);
-                let output = load(simd, self.gates, 3 * block + at);
-                let squashed = tanh(simd, load(simd, self.cell, at));
-                let through = load(simd, self.hidden_slope, at) * output;
-                let slope =
-                    through.mul_add(one - squashed * squashed, load(simd, self.cell_slope, at));
-                let written = slope * input;
-                let kept = flush(simd, slope * forget);
-                kept.store_slice(&mut self.cell_slope[at..][..len]);
-                let slopes = [
-                    written * candidate * (one - input),
-                    kept * load(simd, self.previous_cell, at) * (one - forget),
-                    written * (one - candidate * candidate),
-                    through * squashed * (one - output),
-                ];
-                for (gate, &slope) in slopes.iter().enumerate() {
-                    let at = (gate * units + unit) * stride + lane;
-                    flush(simd, slope).store_slice(&mut deltas[at..][..len]);
+            for first in (0..LANES).step_by(2 * len) {
+                for (index, squashed) in squash_pair(simd, &cell[unit], first)
+                    .into_iter()
+                    .enumerate()
+                {
+                    let lane = first + index * len;
+                    let output = load(simd, &gates.output[unit], lane);
+                    (output * squashed).store_slice(&mut hidden[unit][lane..][..len]);
                 }
             }
         }
     }
 }
 
+impl Backward<'_> {
+    pub(super) fn run(self, level: Level) {
+        dispatch!(level, simd => self.apply(simd));
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd>(self, simd: S) {
+        let len = S::f32s::LEN;
+        let one = S::f32s::splat(simd, 1.0);
+        let cell = self.cell.as_chunks().0;
+        let units = cell.len();
+        let gates = Gates::of(self.gates.as_chunks().0.chunks_exact(units));
+        let deltas = Gates::of(
+            self.deltas
+                .as_chunks_mut::<PITCH>()
+                .0
+                .chunks_exact_mut(units),
+        );
+        let previous_cell = &self.previous_cell.as_chunks().0[..units];
+        let hidden_slope = &self.hidden_slope.as_chunks().0[..units];
+        let cell_slope = &mut self.cell_slope.as_chunks_mut().0[..units];
+        for unit in 0..units {
+            for first in (0..LANES).step_by(2 * len) {
+                for (index, squashed) in squash_pair(simd, &cell[unit], first)
+                    .into_iter()
+                    .enumerate()
+                {
+                    let lane = first + index * len;
+                    let input = load(simd, &gates.input[unit], lane);
+                    let forget = load(simd, &gates.forget[unit], lane);
+                    let candidate = load(simd, &gates.candidate[unit], lane);
+                    let output = load(simd, &gates.output[unit], lane);
+                    let previous = load(simd, &previous_cell[unit], lane);
+                    let later = load(simd, &cell_slope[unit], lane);
+                    let through = load(simd, &hidden_slope[unit], lane) * output;
+                    let slope = through.mul_add(one - squashed * squashed, later);
+                    let written = slope * input;
+                    let kept = flush(simd, slope * forget);
+                    kept.store_slice(&mut cell_slope[unit][lane..][..len]);
+                    flush(simd, written * candidate * (one - input))
+                        .store_slice(&mut deltas.input[unit][lane..][..len]);
+                    flush(simd, kept * previous * (one - forget))
+                        .store_slice(&mut deltas.forget[unit][lane..][..len]);
+                    flush(simd, written * (one - candidate * candidate))
+                        .store_slice(&mut deltas.candidate[unit][lane..][..len]);
+                    flush(simd, through * squashed * (one - output))
+                        .store_slice(&mut deltas.output[unit][lane..][..len]);
+                }
+            }
+        }
+    }
+}
+
+/// The tanh of two neighbouring vectors.
 #[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> S::f32s {
-    S::f32s::from_slice(simd, &values[at..][..S::f32s::LEN])
+fn squash_pair<S: Simd>(simd: S, row: &[f32; LANES], first: usize) -> [S::f32s; 2] {
+    let second = first + S::f32s::LEN;
+    tanh(simd, [load(simd, row, first), load(simd, row, second)])
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, row: &[f32; LANES], lane: usize) -> S::f32s {
+    S::f32s::from_slice(simd, &row[lane..][..S::f32s::LEN])
 }
 
 #[inline(always)]
@@ -124,8 +172,9 @@ fn flush<S: Simd>(simd: S, value: S::f32s) -> S::f32s {
 }
 
 /// A minimax rational fit on [-8, 8], beyond which tanh is ±1 to within rounding.
+/// It takes several vectors, whose chains of latency then overlap.
 #[inline(always)]
-fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+fn tanh<S: Simd, const N: usize>(simd: S, mut x: [S::f32s; N]) -> [S::f32s; N] {
     const NUMERATOR: [f32; 5] = [
         1.529_227_8e-8,
         2.193_900_4e-5,
@@ -140,16 +189,24 @@ fn tanh<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         0.467_801_18,
         1.0,
     ];
-    let x = x.max(-8.0).min(8.0);
-    // The tiny addend keeps the square of a tiny x from being a denormal.
-    let square = x.mul_add(x, NEGLIGIBLE);
-    let mut numerator = S::f32s::splat(simd, NUMERATOR[0]);
-    let mut denominator = S::f32s::splat(simd, DENOMINATOR[0]);
-    for degree in 1..NUMERATOR.len() {
-        numerator = numerator.mul_add(square, NUMERATOR[degree]);
-        denominator = denominator.mul_add(square, DENOMINATOR[degree]);
+    let mut square = x;
+    for n in 0..N {
+        x[n] = x[n].max(-8.0).min(8.0);
+        // The tiny addend keeps the square of a tiny x from being a denormal.
+        square[n] = x[n].mul_add(x[n], NEGLIGIBLE);
     }
-    x * numerator / denominator
+    let mut numerator = [S::f32s::splat(simd, NUMERATOR[0]); N];
+    let mut denominator = [S::f32s::splat(simd, DENOMINATOR[0]); N];
+    for degree in 1..NUMERATOR.len() {
+        for n in 0..N {
+            numerator[n] = numerator[n].mul_add(square[n], NUMERATOR[degree]);
+            denominator[n] = denominator[n].mul_add(square[n], DENOMINATOR[degree]);
+        }
+    }
+    for n in 0..N {
+        x[n] = x[n] * numerator[n] / denominator[n];
+    }
+    x
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! The linear and ReLU layers between a tile's last hidden state and its outputs.
 
-use super::affine::{Affine, Gradient};
+use super::affine::Affine;
+use super::gradient::Gradient;
 use super::lanes::{Aligned, LANES, add_masked};
 use super::recurrent::{Pass, Stack};
 use crate::nn::architecture::Matrix;

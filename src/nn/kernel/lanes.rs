@@ -82,3 +82,22 @@ pub(super) fn add_masked(source: &[f32], mask: Option<&[f32]>, target: &mut [f32
         }
     }
 }
+
+/// Part of a row-major matrix.
+pub(super) struct Strided<T> {
+    pub values: T,
+    /// From the start of one row to that of the next.
+    pub stride: usize,
+}
+
+impl<T> Strided<T> {
+    pub(super) fn new(values: T, stride: usize) -> Self {
+        Self { values, stride }
+    }
+}
+
+/// Brings `values` into the cache. A bare loop waits for many lines at once, and a busy one for few.
+pub(super) fn warm(values: &[f32]) {
+    let firsts = values.iter().step_by(VECTOR);
+    std::hint::black_box(firsts.fold(0, |bits, value| bits | value.to_bits()));
+}

@@ -6,27 +6,35 @@
 
 mod affine;
 mod gates;
+mod gradient;
 mod head;
 mod lanes;
 mod product;
 mod recurrent;
 mod tile;
+mod transpose;
+mod weights;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::Level;
 use rayon::prelude::*;
 
-use self::affine::{Gradient, Weights};
+use self::gradient::Tally;
 use self::lanes::LANES;
 use self::tile::Tile;
+use self::weights::Weights;
 use super::Architecture;
 use super::architecture::Layout;
 use super::batch::{Batch, Criterion};
 
-/// Most shares that a batch is split into. Each sums a gradient of its own.
+/// The fewest shares that a large batch is split into, and so the cores that it is sure to fill.
 const SHARES: usize = 8;
+
+/// A share is at most this part of the tiles left, so that cores of unequal speed finish together.
+const TAPER: usize = 4;
 
 /// Kernels alive in this process. While they fill every core, none splits its batches.
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
@@ -34,10 +42,10 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 pub(super) struct Kernel {
     sizes: Architecture,
     layout: Layout,
-    level: Level,
     /// Working memory by thread, made at first use: for training, and without activations.
     tiles: Vec<[Mutex<Option<Tile>>; 2]>,
-    scratch: Mutex<Scratch>,
+    weights: Mutex<Weights>,
+    tally: Mutex<Tally>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,12 +53,6 @@ pub(super) struct LossAndGradient {
     pub loss: f32,
     /// Laid out like the weights.
     pub gradient: Vec<f32>,
-}
-
-#[derive(Default)]
-struct Scratch {
-    transposed: Vec<f32>,
-    gradients: Vec<Gradient>,
 }
 
 impl Kernel {
@@ -63,30 +65,28 @@ impl Kernel {
         Self {
             sizes: sizes.clone(),
             layout: sizes.layout(),
-            level,
             tiles: (0..rayon::current_num_threads())
                 .map(|_| Default::default())
                 .collect(),
-            scratch: Mutex::default(),
+            weights: Mutex::new(Weights::new(&sizes.layout(), level)),
+            tally: Mutex::default(),
         }
     }
 
     /// Outputs `[example, output]`. Keeps no activations.
-    pub(super) fn predict(&self, weights: &[f32], inputs: &[f32]) -> Vec<f32> {
+    pub(super) fn predict(&self, flat: &[f32], inputs: &[f32]) -> Vec<f32> {
         let window = self.sizes.window_len();
         let outputs = self.sizes.outputs;
-        let weights = Weights {
-            level: self.level,
-            forward: weights,
-            transposed: &[],
-        };
+        let mut weights = lock(&self.weights);
+        weights.load(&self.layout, flat);
+        let weights = &*weights;
         let mut result = vec![0.0; inputs.len() / window * outputs];
         let tiles = inputs
             .chunks(LANES * window)
             .zip(result.chunks_mut(LANES * outputs));
-        on_idle_cores(tiles.collect(), |(inputs, result)| {
+        on_idle_cores(tiles, |(inputs, result)| {
             self.with_tile(false, |tile| {
-                tile.forward(&weights, inputs, &[]);
+                tile.forward(weights, inputs, &[]);
                 tile.read_outputs(result);
             });
         });
@@ -104,43 +104,30 @@ impl Kernel {
 
     pub(super) fn loss_and_gradient(
         &self,
-        weights: &[f32],
+        flat: &[f32],
         batch: &Batch,
         criterion: &dyn Criterion,
     ) -> LossAndGradient {
-        let Scratch {
-            transposed,
-            gradients,
-        } = &mut *lock(&self.scratch);
-        affine::transpose_all(&self.layout, weights, transposed);
-        let weights = Weights {
-            level: self.level,
-            forward: weights,
-            transposed,
-        };
-        let tiles = batch.len().div_ceil(LANES);
-        let shares = tiles.min(SHARES);
-        while gradients.len() < shares {
-            gradients.push(Gradient::new(&self.layout));
-        }
-        let totals = on_idle_cores(
-            gradients[..shares].iter_mut().enumerate().collect(),
-            |(share, gradient)| {
-                gradient.clear();
-                self.with_tile(true, |tile| {
-                    let own = share * tiles / shares..(share + 1) * tiles / shares;
-                    let examples =
-                        own.map(|index| index * LANES..batch.len().min((index + 1) * LANES));
-                    examples
-                        .map(|examples| tile.train(&weights, batch, examples, criterion, gradient))
-                        .sum::<f64>()
-                })
-            },
-        );
-        let mean = totals.iter().sum::<f64>() / batch.len() as f64;
+        let mut weights = lock(&self.weights);
+        weights.load(&self.layout, flat);
+        weights.load_transposed(&self.layout, flat);
+        let weights = &*weights;
+        let shares = shares(batch.len().div_ceil(LANES));
+        on_idle_cores(shares.into_iter().enumerate(), |(share, tiles)| {
+            let mut gradient = lock(&self.tally).blank(&self.layout);
+            self.with_tile(true, |tile| {
+                for index in tiles {
+                    let examples = index * LANES..batch.len().min((index + 1) * LANES);
+                    tile.train(weights, batch, examples, criterion, &mut gradient);
+                }
+            });
+            lock(&self.tally).add(share, gradient);
+        });
+        let mut gradient = vec![0.0; flat.len()];
+        let loss = lock(&self.tally).finish(&mut gradient);
         LossAndGradient {
-            loss: mean as f32,
-            gradient: Gradient::total(&gradients[..shares], &self.layout),
+            loss: (loss / batch.len() as f64) as f32,
+            gradient,
         }
     }
 
@@ -157,16 +144,47 @@ impl Drop for Kernel {
     }
 }
 
-/// Maps `work` over `parts`, on several cores only if other networks leave some idle.
-fn on_idle_cores<P: Send, T: Send>(parts: Vec<P>, work: impl Fn(P) -> T + Send + Sync) -> Vec<T> {
+/// Runs of tiles that each sum a gradient of their own.
+fn shares(tiles: usize) -> Vec<Range<usize>> {
+    let mut shares = Vec::new();
+    let mut start = 0;
+    while start < tiles {
+        let len = (tiles - start).div_ceil(TAPER).min(tiles / SHARES).max(1);
+        shares.push(start..start + len);
+        start += len;
+    }
+    shares
+}
+
+/// Starts `parts` in their order, on several cores only if other networks leave some idle.
+fn on_idle_cores<P: Send>(
+    parts: impl ExactSizeIterator<Item = P> + Send,
+    work: impl Fn(P) + Send + Sync,
+) {
     if parts.len() > 1 && RUNNING.load(Ordering::Relaxed) < rayon::current_num_threads() {
-        parts.into_par_iter().map(work).collect()
+        parts.par_bridge().for_each(work);
     } else {
-        parts.into_iter().map(work).collect()
+        parts.for_each(work);
     }
 }
 
 /// Scratch memory is overwritten before it is read, so a panic elsewhere cannot spoil it.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_hold_each_tile_once_and_taper_to_one() {
+        for tiles in (1..200).chain([30_000]) {
+            let shares = shares(tiles);
+            assert!(shares.iter().cloned().flatten().eq(0..tiles));
+            assert!(shares.is_sorted_by(|earlier, later| earlier.len() >= later.len()));
+            assert_eq!(shares.last().map(Range::len), Some(1));
+            assert!((tiles.min(SHARES)..40).contains(&shares.len()), "{tiles}");
+        }
+    }
 }

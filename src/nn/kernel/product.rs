@@ -1,29 +1,21 @@
 //! The one matrix product behind the forward pass, the backward pass and the weight gradients.
 
-use super::lanes::VECTOR;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-/// Part of a row-major matrix.
-pub(super) struct Strided<T> {
-    pub values: T,
-    /// From the start of one row to that of the next.
-    pub stride: usize,
-}
+use super::lanes::{Strided, VECTOR};
 
-impl<T> Strided<T> {
-    pub(super) fn new(values: T, stride: usize) -> Self {
-        Self { values, stride }
-    }
-}
+/// Floats from one row of a product's left side to the next, and so the most that its depth can be.
+/// As a constant it needs no address arithmetic, and it keeps the right side in the first cache.
+/// An odd number of cache lines spreads the rows over the cache's sets.
+pub(super) const PITCH: usize = 9 * VECTOR;
 
 /// `c[rows, width] = a[rows, depth] · b[depth, width]`.
 /// `width` is rounded up to whole vectors, for which `b` and `c` must have room.
 pub(super) struct Product<'a> {
-    pub a: Strided<&'a [f32]>,
+    pub a: &'a [[f32; PITCH]],
     pub b: Strided<&'a [f32]>,
     pub c: Strided<&'a mut [f32]>,
-    pub rows: usize,
     pub depth: usize,
     pub width: usize,
     /// Adds to `c` instead of replacing it.
@@ -62,8 +54,8 @@ impl Product<'_> {
         column: usize,
     ) -> usize {
         let mut row = 0;
-        while row < self.rows {
-            row += match self.rows - row {
+        while row < self.a.len() {
+            row += match self.a.len() - row {
                 // Two blocks of four are faster than one of six and one of two.
                 left if left >= ROWS && left != ROWS + 2 => {
                     self.block::<S, ROWS, VECTORS>(simd, row, column)
@@ -84,11 +76,8 @@ impl Product<'_> {
         column: usize,
     ) -> usize {
         let len = S::f32s::LEN;
-        let depth = self.depth;
-        let mut a: [&[f32]; ROWS] = [&[]; ROWS];
-        for (r, a) in a.iter_mut().enumerate() {
-            *a = &self.a.values[(row + r) * self.a.stride..][..depth];
-        }
+        let depth = self.depth.min(PITCH);
+        let a = &self.a[row..][..ROWS];
         let zero = S::f32s::splat(simd, 0.0);
         let mut sums = [[zero; VECTORS]; ROWS];
         assert!(column < self.b.stride && VECTORS * len <= self.b.stride - column);
@@ -118,63 +107,5 @@ impl Product<'_> {
             }
         }
         ROWS
-    }
-}
-
-/// `target[column, row] = source[row, column]`
-pub(super) fn transpose(
-    level: Level,
-    source: Strided<&[f32]>,
-    target: Strided<&mut [f32]>,
-    rows: usize,
-    columns: usize,
-) {
-    dispatch!(level, simd => transpose_by_blocks(simd, source, target, rows, columns));
-}
-
-#[inline(always)]
-fn transpose_by_blocks<S: Simd>(
-    simd: S,
-    source: Strided<&[f32]>,
-    target: Strided<&mut [f32]>,
-    rows: usize,
-    columns: usize,
-) {
-    let len = S::f32s::LEN;
-    if rows < len || columns < len {
-        for row in 0..rows {
-            for column in 0..columns {
-                target.values[column * target.stride + row] =
-                    source.values[row * source.stride + column];
-            }
-        }
-        return;
-    }
-    // The last block overlaps the one before, so that none is cut short.
-    let starts = |count: usize| {
-        (0..count)
-            .step_by(len)
-            .map(move |start| start.min(count - len))
-    };
-    for row in starts(rows) {
-        for column in starts(columns) {
-            let mut block = [S::f32s::splat(simd, 0.0); VECTOR];
-            for (r, vector) in block[..len].iter_mut().enumerate() {
-                *vector = S::f32s::from_slice(
-                    simd,
-                    &source.values[(row + r) * source.stride + column..][..len],
-                );
-            }
-            // Each riffle of the two halves moves one bit of the row's number into the column's.
-            for _ in 0..len.ilog2() {
-                let before = block;
-                for r in 0..len / 2 {
-                    (block[2 * r], block[2 * r + 1]) = before[r].interleave(before[r + len / 2]);
-                }
-            }
-            for (c, vector) in block[..len].iter().enumerate() {
-                vector.store_slice(&mut target.values[(column + c) * target.stride + row..][..len]);
-            }
-        }
     }
 }

@@ -1,13 +1,15 @@
 //! Stacked LSTM layers over a tile, one step at a time, forward and backward.
 
-use super::affine::{Affine, Gradient, Slopes, Weights};
+use super::affine::{Affine, Slopes};
 use super::gates;
+use super::gradient::Gradient;
 use super::lanes::{Aligned, LANES, add_masked, copy_masked};
+use super::weights::Weights;
 use crate::nn::architecture::Matrix;
 
 /// What the layers of one pass share.
 pub(super) struct Pass<'a> {
-    pub weights: &'a Weights<'a>,
+    pub weights: &'a Weights,
     /// Lanes in use, in whole vectors.
     pub width: usize,
     /// Dropout factors on each layer's output, `[layer, unit, lane]`; empty for none.
@@ -192,7 +194,7 @@ impl Stack {
                 cell_slope: &mut layer.cell_slope,
                 deltas,
             }
-            .run(level, pass.width);
+            .run(level);
             let first = if depth > 0 || self.continues {
                 0
             } else {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::affine::{Affine, Gradient, Weights};
+use super::affine::Affine;
+use super::gradient::Gradient;
 use super::head::Head;
 use super::lanes::{Aligned, LANES, VECTOR, add_masked, gather};
 use super::recurrent::{Pass, Stack};
+use super::weights::Weights;
 use crate::nn::Architecture;
 use crate::nn::architecture::Layout;
 use crate::nn::batch::{Batch, Criterion};
@@ -108,7 +110,7 @@ impl Tile {
         }
     }
 
-    /// Adds these examples' part of the batch's gradient, and returns the sum of their losses.
+    /// Adds these examples' part of the batch's loss and gradient.
     pub(super) fn train(
         &mut self,
         weights: &Weights,
@@ -116,7 +118,7 @@ impl Tile {
         examples: Range<usize>,
         criterion: &dyn Criterion,
         gradient: &mut Gradient,
-    ) -> f64 {
+    ) {
         let own = |values: &[f32]| {
             let each = values.len() / batch.len();
             examples.start * each..examples.end * each
@@ -127,7 +129,7 @@ impl Tile {
             &batch.masks[own(&batch.masks)],
         );
         let share = (batch.len() as f32).recip();
-        let mut total = 0.0;
+
         let mut slopes = vec![0.0; examples.len() * self.sizes.outputs];
         self.read_outputs(&mut slopes);
         for (slopes, example) in slopes
@@ -135,7 +137,7 @@ impl Tile {
             .zip(examples.clone())
         {
             let weight = batch.weights[example];
-            total += f64::from(criterion.judge(slopes, batch.targets_of(example)) * weight);
+            gradient.loss += f64::from(criterion.judge(slopes, batch.targets_of(example)) * weight);
             slopes
                 .iter_mut()
                 .for_each(|slope| *slope = *slope * weight * share);
@@ -147,7 +149,6 @@ impl Tile {
             !batch.masks.is_empty(),
             gradient,
         );
-        total
     }
 
     fn backward(&mut self, weights: &Weights, width: usize, masked: bool, gradient: &mut Gradient) {
