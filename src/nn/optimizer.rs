@@ -5,6 +5,7 @@
 
 use burn::optim::{Optimizer, RecordState, StateSink, StateSource};
 use burn::tensor::{Device, Tensor};
+use fearless_simd::{Level, dispatch};
 
 use super::backend::{host_values, host_vector};
 
@@ -44,7 +45,8 @@ impl Optimizer for FusedAdamW {
             first: vec![0.0; weights.len()],
             second: vec![0.0; weights.len()],
         });
-        self.update(rate, &mut weights, &host_values(gradient), &mut moments);
+        let gradient = host_values(gradient);
+        dispatch!(Level::new(), _simd => self.update(rate, &mut weights, &gradient, &mut moments));
         (host_vector(tensor, weights), Some(moments))
     }
 
@@ -54,6 +56,8 @@ impl Optimizer for FusedAdamW {
 }
 
 impl FusedAdamW {
+    /// Inlined, so that it is compiled for each width of vector.
+    #[inline(always)]
     fn update(&self, rate: f64, weights: &mut [f32], gradient: &[f32], moments: &mut Moments) {
         moments.steps = moments.steps.saturating_add(1);
         let correction = |beta: f32| 1.0 - f64::from(beta).powi(moments.steps);
@@ -78,9 +82,11 @@ impl FusedAdamW {
 }
 
 /// Sums in lanes, which the compiler may vectorise without reordering.
+#[inline(always)]
 fn norm(values: &[f32]) -> f32 {
     let mut sums = [0.0; 16];
-    for chunk in values.chunks(sums.len()) {
+    let (whole, rest) = values.as_chunks::<16>();
+    for chunk in whole.iter().map(|chunk| &chunk[..]).chain([rest]) {
         sums.iter_mut()
             .zip(chunk)
             .for_each(|(sum, value)| *sum += value * value);
