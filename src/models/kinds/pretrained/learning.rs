@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::mixture::{MixtureLoss, TARGETS};
 use super::network::{LEADS, sizes};
-use super::reading::{Past, Reading};
+use super::reading::{HISTORY_INPUTS, Past, QUERY_INPUTS, Reading};
 use crate::nn::{Batch, Engine, FusedAdamW, Network, Schedule};
 
 /// The share of the steps over which the learning rate rises from zero.
@@ -23,20 +23,63 @@ pub(super) struct Slot<'a> {
     targets: &'a mut [f32],
 }
 
+/// What one origin teaches at every lead, for an origin that is drawn many times.
+pub(super) struct Lesson {
+    inputs: Vec<f32>,
+    targets: Vec<f32>,
+}
+
+/// The leads of one example, among `rows` future rows.
+pub(super) fn draw_leads(rows: usize, rng: &mut impl Rng) -> Vec<usize> {
+    let drawn = sample(rng, rows, LEADS.min(rows)).into_vec();
+    drawn
+        .into_iter()
+        .cycle()
+        .take(LEADS)
+        .map(|row| row + 1)
+        .collect()
+}
+
+impl Lesson {
+    pub(super) fn floats(rows: usize) -> usize {
+        HISTORY_INPUTS + rows * (QUERY_INPUTS + TARGETS)
+    }
+
+    pub(super) fn of(past: Past, future: &[f64]) -> Self {
+        let mut inputs = vec![0.0; HISTORY_INPUTS + future.len() * QUERY_INPUTS];
+        let mut targets = vec![f32::NAN; future.len() * TARGETS];
+        let slot = Slot {
+            inputs: &mut inputs,
+            targets: &mut targets,
+        };
+        slot.fill(past, future, &Vec::from_iter(1..=future.len()));
+        Self { inputs, targets }
+    }
+
+    /// As [`Slot::fill`] would.
+    pub(super) fn fill(&self, slot: Slot, leads: &[usize]) {
+        let (history, queries) = self.inputs.split_at(HISTORY_INPUTS);
+        let (slot_history, slot_queries) = slot.inputs.split_at_mut(HISTORY_INPUTS);
+        slot_history.copy_from_slice(history);
+        pick::<QUERY_INPUTS>(queries, leads, slot_queries);
+        pick::<TARGETS>(&self.targets, leads, slot.targets);
+    }
+}
+
+fn pick<const EACH: usize>(all: &[f32], leads: &[usize], picked: &mut [f32]) {
+    let all = all.as_chunks::<EACH>().0;
+    for (picked, lead) in picked.as_chunks_mut().0.iter_mut().zip(leads) {
+        *picked = all[lead - 1];
+    }
+}
+
 impl Slot<'_> {
-    /// `future` follows `past`, and is NaN in a gap. Some of its rows are drawn.
-    pub(super) fn fill(self, past: Past, future: &[f64], rng: &mut impl Rng) {
+    /// `future` follows `past`, and is NaN in a gap.
+    pub(super) fn fill(self, past: Past, future: &[f64], leads: &[usize]) {
         let Some(reading) = Reading::of(past, future.len()) else {
             return;
         };
-        let drawn = sample(rng, future.len(), LEADS.min(future.len())).into_vec();
-        let leads: Vec<usize> = drawn
-            .into_iter()
-            .cycle()
-            .take(LEADS)
-            .map(|row| row + 1)
-            .collect();
-        let frames = reading.write(&leads, self.inputs);
+        let frames = reading.write(leads, self.inputs);
         let recent = &past.values[past.values.len().saturating_sub(past.cycles.rows_read())..];
         let is_never_negative = recent.iter().all(|&value| value >= 0.0);
         for ((frame, lead), targets) in frames

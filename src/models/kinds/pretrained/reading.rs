@@ -15,6 +15,7 @@ use crate::statistics::{mean, mean_absolute_change};
 pub(super) const STEPS: usize = 24;
 
 pub(super) const STEP_INPUTS: usize = 2 * EXPERTS + 6;
+pub(super) const HISTORY_INPUTS: usize = STEPS * STEP_INPUTS;
 pub(super) const QUERY_INPUTS: usize = 3 * EXPERTS + LEAD_FACTS + SERIES_FACTS + PHASE_FACTS;
 const LEAD_FACTS: usize = 13;
 const SERIES_FACTS: usize = 11;
@@ -131,7 +132,7 @@ impl<'a> Reading<'a> {
 
     /// Writes the network's inputs: the latest rows, and a query for each of `leads`.
     pub(super) fn write(&self, leads: &[usize], inputs: &mut [f32]) -> Vec<Frame> {
-        let (steps, queries) = inputs.split_at_mut(STEPS * STEP_INPUTS);
+        let (steps, queries) = inputs.split_at_mut(HISTORY_INPUTS);
         self.write_steps(steps);
         let queries = queries.chunks_exact_mut(QUERY_INPUTS).zip(leads);
         queries

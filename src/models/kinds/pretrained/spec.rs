@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::cycles::Cycles;
 use super::fitted::{Choices, Point, Pretrained, Tuning};
 use super::network::{shipped, sizes};
-use super::tuning::{LEAST_STEPS, Tuner, steps_for};
+use super::tuning::{KEPT_FLOATS, LEAST_STEPS, Tuner, steps_for};
 use crate::data::Panel;
 use crate::forecast::Origin;
 use crate::keys::Section;
@@ -144,7 +144,10 @@ impl Spec for PretrainedSpec {
         Ok(Footprint {
             weights: sizes.parameters(),
             metadata_bytes: sizes.tensors() * Footprint::TENSOR_BYTES,
-            working_floats: FLOATS_AN_ORIGIN * rows + sizes.training_floats(0) + inputs,
+            working_floats: FLOATS_AN_ORIGIN * rows
+                + sizes.training_floats(0)
+                + inputs
+                + KEPT_FLOATS,
         })
     }
 }

@@ -11,7 +11,7 @@ use rand::RngExt;
 
 use self::calendars::Setting;
 use self::dice::Dice;
-use super::learning::{Slot, batch, descend};
+use super::learning::{Slot, batch, descend, draw_leads};
 use super::network::sizes;
 use super::reading::Past;
 use crate::nn::{Network, Tensors, tensors_to_bytes};
@@ -66,5 +66,5 @@ fn draw(dice: &mut Dice, slot: Slot) {
         cycles: setting.cycles,
         position: dice.rng.random_range(0..1 << 20),
     };
-    slot.fill(past, future, &mut dice.rng);
+    slot.fill(past, future, &draw_leads(future.len(), &mut dice.rng));
 }
