@@ -225,14 +225,18 @@ fn has_known(panel: &Panel) -> bool {
     panel.known().next().is_some()
 }
 
+impl WithEffects {
+    fn guess(&self, training: &Panel, task: &Task) -> Option<Guess> {
+        self.0
+            .finds_holidays()
+            .then(|| Guess::of(training, task.seasons))?
+    }
+}
+
 impl Spec for WithEffects {
     /// The intervals are sized with effects that were found without the held-out rows.
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
-        let guess = self
-            .0
-            .finds_holidays()
-            .then(|| Guess::of(training, task.seasons))
-            .flatten();
+        let guess = self.guess(training, task);
         if guess.is_none() && !has_known(training) {
             return self.0.fit(training, task);
         }
@@ -277,6 +281,7 @@ impl Spec for WithEffects {
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
         let inner = self.0.footprint(training, task)?;
+        let training = &*with_guess(training, self.guess(training, task).as_ref())?;
         if !has_known(training) {
             return Ok(inner);
         }
