@@ -127,6 +127,14 @@ impl Series {
             .map_or(self.target(), |written| &written.actuals[self.rows.clone()])
     }
 
+    /// The target as it was written, with only its gaps filled.
+    pub(crate) fn filled_actuals(&self) -> Vec<f64> {
+        let pairs = self.actuals().iter().zip(self.target());
+        pairs
+            .map(|(&actual, &filled)| if actual.is_nan() { filled } else { actual })
+            .collect()
+    }
+
     /// The target to train on and to take scales from. NaN in a gap, and at a spike.
     pub(crate) fn sound(&self) -> &[f64] {
         self.written

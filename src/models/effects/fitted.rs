@@ -255,13 +255,7 @@ impl Fitter<'_> {
             .flatten();
         let design = DMatrix::from_iterator(series.len(), total_width(&self.terms), columns);
         let filter = Filter::new(&self.training.calendar, self.seasons, series.len());
-        Problem::new(
-            start.link,
-            filter,
-            series.actuals(),
-            series.target(),
-            design,
-        )
+        Problem::new(start.link, filter, series, design)
     }
 
     /// The coefficients that a series may have of its own.

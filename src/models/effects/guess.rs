@@ -119,13 +119,8 @@ fn daily_surprises(training: &Panel, seasons: Seasons) -> Option<BTreeMap<NaiveD
     for series in tried {
         let since = series.times()[series.len() - 1].shifted(-DAYS_TRIED * DAY);
         let series = series.slice(series.rows_until(since)..series.len());
-        let written: Vec<f64> = series
-            .actuals()
-            .iter()
-            .zip(series.target())
-            .map(|(&actual, &filled)| if actual.is_nan() { filled } else { actual })
-            .collect();
-        let surprises = Filter::new(&training.calendar, seasons, series.len()).surprises(&written);
+        let surprises = Filter::new(&training.calendar, seasons, series.len())
+            .surprises(&series.filled_actuals());
         let factor = inverse(mean(surprises.iter().map(|surprise| surprise.abs())));
         for (time, surprise) in series.times().iter().zip(surprises) {
             *by_day.entry(time.local().date()).or_default() += factor * surprise;

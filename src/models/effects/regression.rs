@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{self, Group};
 use super::filter::Filter;
+use crate::data::Series;
 use crate::models::smoothing::pairwise;
 use crate::statistics::{autocovariance, mean, root_mean_square};
 
@@ -69,24 +70,16 @@ pub(super) struct Problem {
 }
 
 impl Problem {
-    /// A row whose `actuals` is NaN has its value from `filled`, and no weight.
-    pub(super) fn new(
-        link: Link,
-        filter: Filter,
-        actuals: &[f64],
-        filled: &[f64],
-        design: DMatrix<f64>,
-    ) -> Self {
-        let target = pairwise(actuals, filled, |actual, filled| {
-            if actual.is_nan() { filled } else { actual }
-        });
+    /// A gap in `series` has no weight.
+    pub(super) fn new(link: Link, filter: Filter, series: &Series, design: DMatrix<f64>) -> Self {
+        let target = series.filled_actuals();
         // The ratio of a small count to its expected value is mostly noise.
         let weights = match link {
             Link::Added => vec![1.0; target.len()],
             Link::Multiplied => filter.expected(&target),
         };
         let usual = mean(weights.iter().copied());
-        let roots = pairwise(&weights, actuals, |weight, actual| {
+        let roots = pairwise(&weights, series.actuals(), |weight, actual| {
             if actual.is_nan() {
                 0.0
             } else {
