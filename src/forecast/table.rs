@@ -65,6 +65,12 @@ impl ModelColumn {
         }
     }
 
+    /// Of its first interval at `row`, if it has one.
+    pub(crate) fn width(&self, row: usize) -> Option<f64> {
+        let [low, high] = self.intervals.first()?.bounds[row];
+        Some(high - low)
+    }
+
     /// `forecast` has the quantiles of this column's [`Levels::probabilities`].
     pub(super) fn push(&mut self, forecast: Option<Distribution>) {
         self.values

@@ -126,13 +126,7 @@ pub(super) fn recommended_totals<'a>(outlook: &Outlook, totals: &'a Totals) -> &
 }
 
 pub(super) fn total_decimals(model: &ModelColumn, row: usize) -> usize {
-    decimals(
-        model.values[row],
-        model
-            .intervals
-            .first()
-            .map(|own| own.bounds[row][1] - own.bounds[row][0]),
-    )
+    decimals(model.values[row], model.width(row))
 }
 
 /// Those over the horizon and over the most series come first, and then the biggest.

@@ -55,11 +55,7 @@ pub(super) fn roster<'a>(
                 .copied()
                 .filter(|value| value.is_finite()),
         );
-        let width = column
-            .intervals
-            .first()
-            .map(|own| own.bounds[rows.start])
-            .map(|[low, high]| high - low);
+        let width = column.width(rows.start);
         let view = View { table, rows, model };
         Listed {
             test: tested.and_then(|tested| {
