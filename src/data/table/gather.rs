@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use chrono::NaiveDate;
 
 use super::Table;
-use super::columns::Stretch;
+use super::columns::{Numbers, Stretch};
 use crate::data::time::FIRST_MONDAY;
 use crate::data::{Role, Spacing, Time};
 use crate::limits;
@@ -46,6 +46,21 @@ pub(crate) struct Gathering {
 struct Bin {
     period: i64,
     rows: Range<usize>,
+}
+
+/// The periods whose totals are whole.
+struct Kept {
+    periods: Range<i64>,
+    /// By column: the period from which it has no total, where planned rows go on after its values.
+    ends: Vec<Option<i64>>,
+    /// The starts of those that the rows cover only in part.
+    partial: IndexSet<NaiveDate>,
+}
+
+/// The periods from the first to the last, but for `partial` ones at either end.
+struct Span {
+    whole: Range<i64>,
+    partial: Vec<NaiveDate>,
 }
 
 impl Aggregate {
@@ -108,10 +123,17 @@ impl Gathering {
                 table.name
             ),
         };
-        let mut ends = vec![i64::MAX; table.columns.len()];
+        let mut ends = vec![None; table.columns.len()];
         if self.every.is_some() && aggregate.adds_up() {
-            let whole = self.periods_to_keep(&mut table, &mut ends);
-            bins = with_empty_periods(bins, whole, table.columns.len())?;
+            let kept = self.periods_to_keep(&table);
+            bins = with_empty_periods(bins, kept.periods, table.columns.len())?;
+            ends = kept.ends;
+            table.warnings.extend(kept.partial.iter().map(|start| {
+                format!(
+                    "{}: left out the period from {start}, which its rows cover only in part",
+                    table.name
+                )
+            }));
         }
         let time = |bin: &Bin| {
             if self.every.is_some() {
@@ -128,7 +150,7 @@ impl Gathering {
                 .iter()
                 .flatten()
                 .map(|bin| {
-                    if bin.period < end {
+                    if end.is_none_or(|end| bin.period < end) {
                         aggregate.of(&numbers.values[bin.rows.clone()], role)
                     } else {
                         f64::NAN
@@ -150,46 +172,44 @@ impl Gathering {
         Ok(Table { times, ..table })
     }
 
-    /// Where rows go on after a column's values end, as planned ones do, it has no total from there
-    /// on. `ends` gets that period for each such column.
-    fn periods_to_keep(self, table: &mut Table, ends: &mut [i64]) -> Range<i64> {
+    fn periods_to_keep(self, table: &Table) -> Kept {
         let mut times = table.times.clone();
         times.sort();
-        let mut warnings = IndexSet::new();
-        let mut whole = self.whole_periods(&times, &mut warnings);
-        let mut plan_warnings = IndexSet::new();
-        for (end, numbers) in ends
-            .iter_mut()
-            .zip(&table.columns)
-            .filter(|(_, numbers)| !numbers.column.role.is_known())
-        {
-            let written = table
-                .times
-                .iter()
-                .zip(&numbers.values)
-                .filter(|(_, value)| value.is_finite());
-            let last = written.map(|(&time, _)| time).max();
-            let own = &times[..times.partition_point(|&time| Some(time) <= last)];
-            if (1..times.len()).contains(&own.len()) {
-                *end = self.whole_periods(own, &mut plan_warnings).end;
-            }
-        }
-        if table
+        let shorter_span = |numbers: &Numbers| {
+            let rows = table.times.iter().zip(&numbers.values);
+            let written = rows.filter(|(_, value)| value.is_finite());
+            let last = written.map(|(&time, _)| time).max()?;
+            let own = &times[..times.partition_point(|&time| time <= last)];
+            let ends_early = own.len() < times.len() && !numbers.column.role.is_known();
+            ends_early.then(|| self.span(own))
+        };
+        let shorter: Vec<Option<Span>> = table.columns.iter().map(shorter_span).collect();
+        let ends = shorter
+            .iter()
+            .map(|span| Some(span.as_ref()?.whole.end))
+            .collect();
+        let all = self.span(&times);
+        let has_known = table
             .columns
             .iter()
-            .any(|numbers| numbers.column.role.is_known())
-            && ends.iter().any(|&end| end < i64::MAX)
-        {
-            whole.end = self.period(times[times.len() - 1]) + 1;
-            warnings = plan_warnings;
+            .any(|numbers| numbers.column.role.is_known());
+        if has_known && shorter.iter().any(Option::is_some) {
+            // A plan is a mean, which needs no whole period.
+            return Kept {
+                periods: all.whole.start..self.period(times[times.len() - 1]) + 1,
+                partial: shorter
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|span| span.partial)
+                    .collect(),
+                ends,
+            };
         }
-        table.warnings.extend(warnings.iter().map(|start| {
-            format!(
-                "{}: left out the period from {start}, which its rows cover only in part",
-                table.name
-            )
-        }));
-        whole
+        Kept {
+            periods: all.whole,
+            partial: all.partial.into_iter().collect(),
+            ends,
+        }
     }
 
     /// Periods go by the local clock.
@@ -234,13 +254,15 @@ impl Gathering {
         bins
     }
 
-    /// The periods from the first to the last, but for one at either end that the rows cover only
-    /// in part. Its total would look like a collapse.
-    fn whole_periods(self, times: &[Time], left_out: &mut IndexSet<NaiveDate>) -> Range<i64> {
+    /// The total of a period that the rows cover only in part would look like a collapse.
+    fn span(self, times: &[Time]) -> Span {
         let bins = self.bins(times, 0..times.len());
-        let mut whole = bins[0].period..bins[bins.len() - 1].period + 1;
+        let mut span = Span {
+            whole: bins[0].period..bins[bins.len() - 1].period + 1,
+            partial: Vec::new(),
+        };
         let [first, inner @ .., last] = &bins[..] else {
-            return whole;
+            return span;
         };
         let before = |bin: &Bin| {
             (times[bin.rows.start].local_ticks() - self.start(bin.period).ticks()) as f64
@@ -252,16 +274,16 @@ impl Gathering {
             bins.len() >= LEAST_PERIODS
                 && empty(bin) > quantile(inner.iter().map(empty).collect(), 1.0 - RARE_SHARE)
         };
-        let mut leave_out = |bin: &Bin| left_out.insert(self.start(bin.period).local().date());
+        let first_day = |bin: &Bin| self.start(bin.period).local().date();
         if is_partial(first, &before) {
-            leave_out(first);
-            whole.start += 1;
+            span.partial.push(first_day(first));
+            span.whole.start += 1;
         }
         if is_partial(last, &after) {
-            leave_out(last);
-            whole.end -= 1;
+            span.partial.push(first_day(last));
+            span.whole.end -= 1;
         }
-        whole
+        span
     }
 }
 
