@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::layout::SeriesScales;
 use super::scaling::{Frame, Scale, Treatment};
 use super::{Scaling, Windows};
-use crate::data::{Panel, Series, Time};
+use crate::data::{DAYS_A_YEAR, Panel, Series, Time};
 use crate::forecast::Origin;
 use crate::nn::Examples;
 use crate::statistics::{inverse, mean, thin};
@@ -243,7 +243,7 @@ impl<'a> Cutter<'a> {
 }
 
 fn place_in_year(time: Time) -> [f32; 2] {
-    ((TAU * f64::from(time.local().ordinal0()) / 365.25) as f32)
+    ((TAU * f64::from(time.local().ordinal0()) / DAYS_A_YEAR) as f32)
         .sin_cos()
         .into()
 }
