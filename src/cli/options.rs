@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
 use chrono_tz::Tz;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use crate::config::{parse_mark, parse_zone};
-use crate::data::HolidaySource;
-use crate::data::{Aggregate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source, Spacing};
+use crate::data::{
+    Aggregate, DataSpec, Gathering, HolidaySource, Mark, Missing, ReadOptions, Source, Spacing,
+};
 use crate::limits;
 use crate::scoring::{TestLoss, TestOptions};
-use anyhow::{Result, ensure};
 
 #[derive(Args)]
 #[command(next_help_heading = "Verdict")]

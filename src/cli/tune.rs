@@ -6,9 +6,8 @@ use super::console::Console;
 use super::experiment::{ExperimentArgs, Opened, Purpose};
 use crate::config::TuneLoss;
 use crate::experiment::{Candidate, Jobs, Shard, Tuning};
-use crate::report::File;
 use crate::report::{
-    self, Chart, Line, Point, Style, TextTable, chart_png, fixed, plain_csv, wrap,
+    self, Chart, File, Line, Point, Style, TextTable, chart_png, fixed, plain_csv, wrap,
 };
 
 const FILES: [&str; 4] = ["best.toml", "trials.csv", "trials.json", "trials.png"];

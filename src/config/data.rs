@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use chrono_tz::Tz;
 
-use crate::data::HolidaySource;
-use crate::data::{Aggregate, Covariate, DataSpec, Gathering, Mark, Missing, ReadOptions, Source};
+use crate::data::{
+    Aggregate, Covariate, DataSpec, Gathering, HolidaySource, Mark, Missing, ReadOptions, Source,
+};
 use crate::keys::{Section, items, whole};
 use crate::limits;
 use crate::words::plain;

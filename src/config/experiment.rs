@@ -5,8 +5,7 @@ use indexmap::IndexMap;
 
 use super::{TuneSpec, data, models};
 use crate::data::{DataSpec, Source, Split, SplitBy, TestRows, Time};
-use crate::forecast::Levels;
-use crate::forecast::TotalsSpec;
+use crate::forecast::{Levels, TotalsSpec};
 use crate::keys::{Document, Section, items, real};
 use crate::limits;
 use crate::models::ModelSpec;

@@ -1,16 +1,13 @@
 //! The `[models.NAME]` tables. Each kind reads its own keys.
 
-use anyhow::Result;
-
-use crate::keys::Document;
-use crate::keys::Section;
-use crate::limits;
-use crate::models::{ModelSpec, registry};
-use crate::words::list;
-use crate::words::{plain, suggestion};
-use anyhow::ensure;
+use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 use toml::Value;
+
+use crate::keys::{Document, Section};
+use crate::limits;
+use crate::models::{ModelSpec, registry};
+use crate::words::{list, plain, suggestion};
 
 /// Baselines that may be members without a table of their own.
 const BUILT_IN: [&str; 4] = ["naive", "last-close", "seasonal-naive", "smoothed-mean"];

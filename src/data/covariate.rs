@@ -1,17 +1,15 @@
 //! Joins a column of another file to the target's rows, without look-ahead.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use chrono::{Datelike, Months};
 
 use super::calendar::Calendar;
 use super::known::{Schedule, times_until};
 use super::roles::Role;
 use super::{DAY, ReadOptions, Source, Spacing, Table, Time};
-use anyhow::Context;
-use std::collections::HashMap;
-use std::collections::HashSet;
 
 // The longest that a market closes, within the day's hours and over holidays.
 const LONGEST_BREAK: i64 = 5 * DAY;

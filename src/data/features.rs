@@ -1,12 +1,11 @@
 //! Which columns an experiment loads.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use chrono::Datelike;
 
 use super::read::VALUE;
 use super::{Column, Covariate, DAY, Role, Table, Time};
 use crate::words::plain;
-use anyhow::bail;
 
 /// A feature that says where in a cycle of the calendar a row falls, from 0 to 1.
 #[derive(Clone, Copy)]

@@ -1,18 +1,16 @@
 //! Named days: a country's public holidays, or a user's own events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use chrono::{Datelike, NaiveDate};
+use chrono::{Datelike, Month, NaiveDate};
+use serde::{Deserialize, Serialize};
 
 use super::read::{Kind, ReadOptions, Sheet, Source};
 use crate::words::plain;
-use chrono::Month;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
-use std::fmt;
 
 /// The years that the countries' tables hold.
 const YEARS: RangeInclusive<i32> = 2001..=2030;

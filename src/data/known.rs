@@ -1,21 +1,19 @@
 //! Columns whose future is known, laid on a series' rows and on the rows to come.
 
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::calendar::Calendar;
-
 use super::holidays::Holidays;
 use super::panel::{Column, Panel};
-
 use super::roles::{Role, category};
-
 use super::time::Time;
 use crate::limits;
 use crate::statistics::mean;
 use crate::words::list;
-use rayon::prelude::*;
-use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
 
 /// What the column of holidays is called.
 const HOLIDAYS: &str = "the holidays";

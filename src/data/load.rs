@@ -1,5 +1,8 @@
 //! From files to the panel that an experiment runs on.
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -7,9 +10,7 @@ use rayon::prelude::*;
 use super::calendar::Calendar;
 use super::covariate::End;
 use super::features::Selection;
-use super::holidays::HolidaySource;
-use super::holidays::Holidays;
-
+use super::holidays::{HolidaySource, Holidays};
 use super::observed::{File, observed_rows};
 use super::prepare::{Cleaning, Layout, Rows, Situation};
 use super::read::Part;
@@ -17,10 +18,7 @@ use super::table::Numbers;
 use super::{
     Column, Covariate, Gathering, Missing, Panel, ReadOptions, Role, Series, Source, Table,
 };
-use crate::words::count;
-use crate::words::{list, plain};
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use crate::words::{count, list, plain};
 
 /// Warnings on the files of a glob that are given; the rest are counted.
 const MOST_WARNINGS: usize = 8;

@@ -21,7 +21,6 @@ pub(crate) use calendar::{Calendar, Spacing};
 pub(crate) use covariate::Covariate;
 pub(crate) use holidays::{HolidaySource, Holidays, YearlyDate};
 pub(crate) use load::{DataSpec, Dataset};
-
 pub(crate) use panel::{Column, Panel, Series};
 pub(crate) use prepare::Missing;
 pub(crate) use read::{Kind, Mark, ReadOptions, Sheet, Source, read_text};

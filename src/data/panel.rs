@@ -1,5 +1,6 @@
 //! The rows that models see: one or more series over the same columns, the target first.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,7 +9,6 @@ use anyhow::{Context, Result};
 use super::{Calendar, Role, Time};
 use crate::digest::Digest;
 use crate::words::matching;
-use std::collections::HashMap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Column {

@@ -3,8 +3,7 @@
 use serde::Serialize;
 
 use crate::digest::Digest;
-use crate::words::half_width;
-use crate::words::plain;
+use crate::words::{half_width, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,12 +1,12 @@
 //! The `[data]` table of a config that reads a file as it was just read.
 
+use std::path::Path;
+
 use anyhow::{Result, bail};
 use toml::Value;
 
-use crate::data::HolidaySource;
-use crate::data::{Aggregate, DataSpec, Mark, Missing, Seasons, Source, Table};
+use crate::data::{Aggregate, DataSpec, HolidaySource, Mark, Missing, Seasons, Source, Table};
 use crate::words::name_of;
-use std::path::Path;
 
 /// Its lines, with comments.
 pub(super) fn data_keys(spec: &DataSpec, table: &Table, seasons: Seasons) -> Result<String> {

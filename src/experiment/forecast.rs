@@ -1,18 +1,15 @@
 //! Forecasts past the end of the data.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::Folder;
 use super::run::Entry;
 use super::{Experiment, Failure, Models};
 use crate::data::{Fold, Series, Spacing, Time};
-
 use crate::models::{Model, Task, fit_all, registry};
 use crate::observer::Silent;
 use crate::report::{Evaluation, Outlook};
-use crate::words::count;
-use crate::words::list;
-use anyhow::ensure;
+use crate::words::{count, list};
 
 impl Experiment<'_> {
     /// A model that cannot forecast is left out, and its error joins `models.failures`.

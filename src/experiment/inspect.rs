@@ -5,8 +5,9 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::data::Role;
-use crate::data::{DataSpec, Dataset, Missing, Numbers, Seasons, Spacing, Table, Time, Usage};
+use crate::data::{
+    DataSpec, Dataset, Missing, Numbers, Role, Seasons, Spacing, Table, Time, Usage,
+};
 use crate::words::{list, name_of};
 
 #[derive(Serialize)]

@@ -6,17 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
 use super::setup::Experiment;
-use crate::data::Aggregate;
-use crate::data::{ReadOptions, Source};
+use crate::data::{Aggregate, ReadOptions, Source};
 use crate::forecast::{ForecastFile, ForecastTable};
 use crate::report::{File, Outlook, json};
 use crate::scoring::{Metrics, ModelScores};
 use crate::words::name_of;
-use rayon::prelude::*;
 
 pub(super) const FOLDER: &str = "log";
 const FORECASTS: &str = "forecast.csv";

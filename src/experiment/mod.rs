@@ -28,7 +28,6 @@ mod tune;
 
 pub(crate) use backtest::Backtested;
 pub(crate) use folder::Folder;
-
 pub(crate) use jobs::{Jobs, Shard};
 pub(crate) use models::{Failure, Models};
 pub(crate) use owner::{Owner, real_path};

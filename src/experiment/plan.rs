@@ -4,8 +4,7 @@ use anyhow::Result;
 
 use super::data_keys::data_keys;
 use super::{Experiment, Models};
-use crate::data::Panel;
-use crate::data::{Calendar, DataSpec, Dataset, Seasons, Spacing};
+use crate::data::{Calendar, DataSpec, Dataset, Panel, Seasons, Spacing};
 use crate::report::Evaluation;
 use crate::scoring::TestOptions;
 use crate::statistics::thin;

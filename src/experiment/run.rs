@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Experiment;
 use crate::data::Fold;
-use crate::forecast::Forecasts;
-use crate::forecast::Margins;
+use crate::forecast::{Forecasts, Margins};
 use crate::models::{Model, Summary};
 use crate::validation::Importance;
 

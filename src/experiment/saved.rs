@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Experiment, Folder, Models, staging};
@@ -13,7 +14,6 @@ use crate::limits;
 use crate::models::{Model, ModelSpec, RESTATED, Settings};
 use crate::report::File;
 use crate::words::{first_line, list};
-use indexmap::IndexMap;
 
 /// Where the models that were fitted on all rows go.
 pub(crate) const FINAL_FOLDER: &str = "final";

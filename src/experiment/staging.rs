@@ -2,13 +2,13 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::io::BufRead;
 use std::path::Path;
 
 use anyhow::Result;
 use tempfile::NamedTempFile;
 
 use crate::report;
-use std::io::BufRead;
 
 const LOCK: &str = ".lock";
 const STAGING: &str = ".staging";

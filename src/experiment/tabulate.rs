@@ -5,13 +5,10 @@ use indexmap::IndexMap;
 
 use super::run::Entry;
 use super::{Experiment, Failure};
-use crate::data::Fold;
-use crate::data::Time;
-use crate::forecast::{ForecastTable, Forecasts, ModelColumn, Row};
-use crate::forecast::{Margins, Totals};
+use crate::data::{Fold, Time};
+use crate::forecast::{ForecastTable, Forecasts, Margins, ModelColumn, Row, Totals};
 use crate::report::{Evaluation, Provenance};
-use crate::scoring::TotalScores;
-use crate::scoring::{Scores, TestOptions, mase_scale};
+use crate::scoring::{Scores, TestOptions, TotalScores, mase_scale};
 use crate::validation::Importance;
 
 impl Experiment<'_> {

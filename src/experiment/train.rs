@@ -1,18 +1,16 @@
 //! Fitting an experiment's models.
 
 use anyhow::{Context, Result};
+use indexmap::{IndexMap, IndexSet};
+use serde_json::json;
 
 use super::saved::FINAL_FOLDER;
 use super::setup::MOST_NAMED;
 use super::{Experiment, Folder, Models};
-use crate::data::Split;
-use crate::data::{Fold, Panel};
+use crate::data::{Fold, Panel, Split};
 use crate::digest::Digest;
-use crate::models::Making;
-use crate::models::{Model, ModelSpec, Task, ensure_feasible, fit_all, refit_all};
+use crate::models::{Making, Model, ModelSpec, Task, ensure_feasible, fit_all, refit_all};
 use crate::words::list;
-use indexmap::{IndexMap, IndexSet};
-use serde_json::json;
 
 impl Experiment<'_> {
     /// Fits on the training rows. A model in `saved` that is still current is kept.

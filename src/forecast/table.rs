@@ -1,12 +1,12 @@
 //! The one table that `evaluate`, `backtest`, `score` and `forecast` all build.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::{Distribution, Levels};
 use crate::data::Time;
 use crate::statistics::mean;
 use crate::words::plain;
-use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ForecastTable {

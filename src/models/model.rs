@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::contract::{Forecaster, Kind, Summary};
@@ -11,7 +12,6 @@ use super::history::History;
 use crate::data::{Panel, Stride, Time};
 use crate::forecast::{Forecasts, Levels, Origin, Request};
 use crate::validation::{Calibration, Importance, OutOfSample, Prior, STORED_ORIGINS};
-use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Model {

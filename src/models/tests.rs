@@ -6,7 +6,6 @@ use crate::config::Config;
 use crate::data::{Column, DAY, Panel, Role, Seasons, Series, Spacing, Stride, Time};
 use crate::forecast::{Forecasts, Levels};
 use crate::keys::Document;
-
 use crate::testing::{open_calendar, random_walk, task};
 
 const ROWS: usize = 160;

@@ -5,6 +5,10 @@
 
 use std::borrow::Cow;
 
+#[cfg(feature = "flex")]
+use burn::backend::Flex;
+#[cfg(not(feature = "flex"))]
+use burn::backend::NdArray;
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::autodiff::grads::Gradients;
@@ -12,11 +16,6 @@ use burn::backend::autodiff::ops::{Backward, Ops, OpsKind, unary};
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, AutodiffBackend, Backend, Dispatch, backend_extension};
 use burn::tensor::{Device, Tensor};
-
-#[cfg(feature = "flex")]
-use burn::backend::Flex;
-#[cfg(not(feature = "flex"))]
-use burn::backend::NdArray;
 
 use super::batch::{Batch, Criterion};
 use super::kernel::Kernel;

@@ -5,9 +5,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::Value;
 
 use super::backend::cpu_device;
-
 use super::kernel::Kernel;
-
 use super::*;
 
 /// Every SIMD level that this machine can run.

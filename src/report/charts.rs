@@ -6,8 +6,7 @@ use super::tables::HOLDING;
 use crate::data::Time;
 use crate::forecast::ForecastTable;
 use crate::nn::EpochLoss;
-use crate::scoring::Performance;
-use crate::scoring::{Losses, Metrics, ModelScores, Scores};
+use crate::scoring::{Losses, Metrics, ModelScores, Performance, Scores};
 use crate::statistics::thin;
 
 /// More points, or more models, than these would not be legible.

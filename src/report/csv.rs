@@ -5,8 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use crate::forecast::ForecastTable;
-use crate::forecast::Totals;
+use crate::forecast::{ForecastTable, Totals};
 
 /// Rows that a thread turns into text before it is written.
 const ROWS_A_THREAD: usize = 10_000;

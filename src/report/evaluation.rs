@@ -5,8 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::forecast::ForecastTable;
-use crate::forecast::Totals;
+use crate::forecast::{ForecastTable, Totals};
 use crate::nn::LossCurve;
 use crate::scoring::Scores;
 

@@ -1,14 +1,14 @@
 //! The files of an evaluation, and of a forecast.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::csv::totals_csv;
-use super::csv::write_forecasts;
+use super::csv::{totals_csv, write_forecasts};
 use super::html::{evaluation_page, outlook_page};
 use super::outlook::Outlook;
 use super::png::chart_png;
@@ -16,7 +16,6 @@ use super::roster::picture;
 use super::workbook::workbook;
 use super::{Evaluation, charts};
 use crate::forecast::ForecastTable;
-use std::path::Path;
 
 pub(crate) struct File {
     /// Within its folder.

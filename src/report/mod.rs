@@ -20,13 +20,13 @@ mod tables;
 mod terminal;
 mod workbook;
 
-pub(crate) use self::chart::{Chart, Line, Point, Style, numbered};
-pub(crate) use self::csv::plain_csv;
-pub(crate) use self::png::{chart_png, matrix_png};
+pub(crate) use evaluation::{Evaluation, Provenance};
 pub(crate) use figures::{decimals_for, fixed};
+pub(crate) use files::{File, json};
 pub(crate) use outlook::Outlook;
 pub(crate) use tables::TextTable;
 pub(crate) use terminal::{evaluation_text, outlook_text, tracking_text, wrap};
 
-pub(crate) use evaluation::{Evaluation, Provenance};
-pub(crate) use files::{File, json};
+pub(crate) use self::chart::{Chart, Line, Point, Style, numbered};
+pub(crate) use self::csv::plain_csv;
+pub(crate) use self::png::{chart_png, matrix_png};

@@ -1,6 +1,6 @@
 //! Charts as PNG files.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -9,7 +9,6 @@ use super::axis::Tick;
 use super::chart::{Axes, Chart, Colour, INK, Point, Style};
 use super::fonts::family_for;
 use crate::words::excerpt;
-use anyhow::Context;
 
 /// plotters does not smooth thick lines, so it draws at twice the size, which is then halved.
 const WIDTH: u32 = 2400;

@@ -1,11 +1,8 @@
 //! The tables that the terminal and the HTML report share.
 
 use super::figures::{UNDEFINED, decimals_for, fixed, p_value, percent};
-use crate::scoring::TotalScores;
-use crate::scoring::{Metrics, ModelScores, Scores};
-use crate::scoring::{Performance, TailTest, Trading};
-use crate::words::list;
-use crate::words::{count, plain};
+use crate::scoring::{Metrics, ModelScores, Performance, Scores, TailTest, TotalScores, Trading};
+use crate::words::{count, list, plain};
 
 pub(super) const TEST_NOTE: &str = "DM is the textbook Diebold-Mariano test against naive (negative is better), and p its two-sided p-value. The verdicts' p also allows for errors that persist, and for the number of models.";
 

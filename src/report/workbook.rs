@@ -1,6 +1,8 @@
 //! `forecast.xlsx`: the recommended forecast, its totals and its accuracy. Text is written as text,
 //! so no name can run as a formula.
 
+use std::path::Path;
+
 use anyhow::Result;
 use chrono::{Datelike, NaiveDate};
 use rust_xlsxwriter::{DocProperties, Format, FormatBorder, Workbook, Worksheet};
@@ -13,7 +15,6 @@ use super::roster::Listed;
 use crate::data::Time;
 use crate::forecast::{ModelColumn, Totals};
 use crate::scoring::{Metrics, Scores};
-use std::path::Path;
 
 /// A sheet of more rows is slow to make and to open.
 const MOST_ROWS: usize = 250_000;

@@ -8,8 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::bootstrap::confidence_set;
-use super::comparison::Comparison;
-use super::comparison::Outcome;
+use super::comparison::{Comparison, Outcome};
 use super::direction::Direction;
 use super::falling_off::AgainstTest;
 use super::judgement::Judgement;
@@ -18,9 +17,8 @@ use super::notes::{notes_on_measures, notes_on_tests};
 use super::residuals::Residuals;
 use super::totals::TotalScores;
 use super::trading::Trading;
-use super::verdict;
 use super::verdict::{Wording, copies_last_value};
-use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions};
+use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions, verdict};
 use crate::data::Time;
 use crate::forecast::{ForecastTable, Interval, Row};
 

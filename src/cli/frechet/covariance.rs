@@ -12,9 +12,8 @@ use crate::digest::Digest;
 use crate::experiment::frechet::covariance::{self, PREDICTORS, forecast};
 use crate::experiment::frechet::realised::Period;
 use crate::observer::Observer;
-use crate::report::File;
 use crate::report::{
-    self, Chart, Line, Point, Style, TextTable, chart_png, fixed, matrix_png, wrap,
+    self, Chart, File, Line, Point, Style, TextTable, chart_png, fixed, matrix_png, wrap,
 };
 use crate::scoring::p_text;
 use crate::words::list;

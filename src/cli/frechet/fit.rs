@@ -11,8 +11,7 @@ use crate::data::Source;
 use crate::experiment::frechet::fit::{Fitted, Request, SpaceKind, fit};
 use crate::frechet::Divisor;
 use crate::observer::Observer;
-use crate::report::File;
-use crate::report::{self, TextTable, decimals_for, fixed, plain_csv};
+use crate::report::{self, File, TextTable, decimals_for, fixed, plain_csv};
 use crate::words::list;
 
 /// Fit a model average to a table, and predict at another

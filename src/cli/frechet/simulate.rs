@@ -10,8 +10,7 @@ use crate::cli::folders::out_folder;
 use crate::frechet::{Simulation, simulate};
 use crate::limits;
 use crate::observer::Observer;
-use crate::report::File;
-use crate::report::{self, Chart, Line, Style, TextTable, chart_png, fixed, numbered};
+use crate::report::{self, Chart, File, Line, Style, TextTable, chart_png, fixed, numbered};
 
 /// Repeat the article's simulation, beside rival weightings
 #[derive(Args)]

@@ -1,6 +1,8 @@
 //! A calendar: where a time falls on it, which times come next, and which cycles it has.
 
-use chrono::{Datelike, NaiveDate};
+use std::ops::Range;
+
+use chrono::{Datelike, Days, NaiveDate, Weekday};
 use chrono_tz::Tz;
 
 use super::Spacing;
@@ -8,9 +10,6 @@ use super::opening::Opening;
 use crate::data::holidays::Holidays;
 use crate::data::time::DAYS_A_YEAR;
 use crate::data::{DAY, Time};
-use chrono::Days;
-use chrono::Weekday;
-use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Calendar {

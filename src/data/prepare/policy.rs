@@ -1,8 +1,11 @@
 //! Decides, once, what the calendar is and what a period without a row means.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use chrono::NaiveDate;
 use chrono_tz::Tz;
 
 use super::periods::Survey;
@@ -16,9 +19,6 @@ use crate::data::{
 };
 use crate::limits;
 use crate::statistics::{mean, thin};
-use chrono::NaiveDate;
-use std::borrow::Cow;
-use std::collections::HashSet;
 
 /// Fewer rows may look irregular by chance.
 const LEAST_IRREGULAR_ROWS: usize = 12;

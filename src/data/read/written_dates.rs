@@ -3,9 +3,8 @@
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::Sheet;
 use super::dates::Format;
-use super::weeks;
+use super::{Sheet, weeks};
 use crate::data::Time;
 use crate::statistics::quantile;
 use crate::words::excerpt;

@@ -1,17 +1,14 @@
 //! Makes a table of a file: decides its layout, reads its values, and puts its rows in order.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::columns::{ColumnUse, Stretch};
 use super::gather::{COUNT, GATHER_HELP};
 use super::repeats::drop_repeats;
 use super::{Aggregate, Gathering, Numbers, Table, Usage, codes, ids};
 use crate::data::read::{Groups, Timeline, Values};
-
 use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time};
-use crate::words::excerpt;
-use crate::words::list;
-use anyhow::bail;
+use crate::words::{excerpt, list};
 
 impl Table {
     /// `targets` are the columns that the user named, which are therefore no ids and no periods.

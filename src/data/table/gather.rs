@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 use chrono::NaiveDate;
+use indexmap::IndexSet;
 
 use super::Table;
 use super::columns::{Numbers, Stretch};
@@ -12,7 +13,6 @@ use crate::data::{Role, Spacing, Time};
 use crate::limits;
 use crate::statistics::{mean, quantile};
 use crate::words::count;
-use indexmap::IndexSet;
 
 /// The column that counting rows adds.
 pub(super) const COUNT: &str = "count";

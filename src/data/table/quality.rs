@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::{Numbers, Table};
 use crate::data::{Role, Time};
-use crate::statistics::quantile;
-use crate::statistics::spread;
+use crate::statistics::{quantile, spread};
 use crate::words::{count, list};
 
 /// Opens may equal a close now and then by chance; this share of the rows is no chance.

@@ -5,8 +5,7 @@ use anyhow::{Context, Result};
 use super::gather::COUNT;
 use super::{Numbers, Table};
 use crate::data::Role;
-use crate::data::roles::names_outcome;
-use crate::data::roles::{describes_rows, target_rank};
+use crate::data::roles::{describes_rows, names_outcome, target_rank};
 use crate::words::list;
 
 /// A column of no more distinct whole numbers than this is a flag.

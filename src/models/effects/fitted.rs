@@ -14,8 +14,7 @@ use super::regression::{Link, Problem, solve};
 use super::terms::{Term, Timeline, weekday};
 use crate::data::{Panel, Seasons, Series};
 use crate::models::intermittent::is_intermittent;
-use crate::statistics::changes;
-use crate::statistics::{mean, thin};
+use crate::statistics::{changes, mean, thin};
 
 /// Effects are learned from a series' latest rows: some years of hours.
 pub(super) const MOST_ROWS: usize = 30_000;

@@ -1,19 +1,16 @@
 //! Finds the holidays that a series keeps, where the user has named none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::NaiveDate;
+use anyhow::Result;
+use chrono::{Datelike, NaiveDate};
+use serde::{Deserialize, Serialize};
 
 use super::filter::Filter;
-use crate::data::YearlyDate;
-use crate::data::{DAY, Holidays, Panel, Seasons, Series};
+use crate::data::{DAY, Holidays, Panel, Seasons, Series, YearlyDate};
 use crate::models::intermittent::are_mostly_intermittent;
 use crate::statistics::{inverse, mean, quantile, root_mean_square, thin};
 use crate::words::list;
-use anyhow::Result;
-use chrono::Datelike;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
 
 /// With fewer days, countries cannot be told apart.
 const LEAST_DAYS: i64 = 300;

@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Panel, Role, SERIES_EXAMINED, Series};
-use crate::statistics::changes;
-use crate::statistics::{inverse, quantile, root_mean_square, thin};
+use crate::statistics::{changes, inverse, quantile, root_mean_square, thin};
 
 /// The quantiles at which a number's effect may bend.
 const BENDS: [f64; 6] = [0.05, 0.2, 0.4, 0.6, 0.8, 0.95];

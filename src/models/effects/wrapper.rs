@@ -1,5 +1,6 @@
 //! Gives any model the use of known inputs.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -21,7 +22,6 @@ use crate::nn::Tensors;
 use crate::statistics::mean;
 use crate::validation::HELD_OUT_SHARE;
 use crate::words::list;
-use std::borrow::Cow;
 
 /// Stands where a kind's name would in a model file.
 pub(crate) const NAME: &str = "with-effects";

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::models::kinds::windows::StoredWindows;
-use crate::nn::Queries;
-use crate::nn::{Architecture, EpochLoss, LossCurve};
+use crate::nn::{Architecture, EpochLoss, LossCurve, Queries};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredLstm {

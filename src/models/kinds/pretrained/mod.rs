@@ -19,10 +19,10 @@ mod upright;
 
 use std::sync::Arc;
 
-use crate::models::contract::Kind;
-
 pub(crate) use pretraining::pretrain;
 pub(super) use spec::PretrainedSpec;
+
+use crate::models::contract::Kind;
 
 pub(crate) const KIND: Kind = Kind {
     name: fitted::NAME,
