@@ -43,7 +43,8 @@ const EFFECTS: usize = 2_000;
 pub(crate) fn ensure_effects(columns: usize) -> Result<()> {
     ensure!(
         columns <= EFFECTS,
-        "its known inputs have {columns} possible effects, past the limit of {EFFECTS}\nhelp: name fewer columns in `data.known`"
+        "its known inputs have {columns} possible effects, past the limit of {EFFECTS}\n\
+         help: name fewer columns in `data.known`"
     );
     Ok(())
 }

@@ -54,6 +54,9 @@ pub(super) fn shard_done(shard: Option<Shard>, console: &Console) -> Result<()> 
         return Ok(());
     };
     console.result(&json!({ "shard": number, "shards": count }), || {
-        format!("Shard {number} of {count} is done. Run the same command without --shard to gather the results.\n")
+        format!(
+            "Shard {number} of {count} is done. Run the same command without --shard to gather \
+             the results.\n"
+        )
     })
 }

@@ -56,7 +56,8 @@ fn text(inspection: &Inspection) -> String {
         ),
         format!("Dates: {date_format}"),
         format!(
-            "Rows skipped: {without_values} with no values, {without_target} with no target, {repeated} repeated"
+            "Rows skipped: {without_values} with no values, {without_target} with no target, \
+             {repeated} repeated"
         ),
         format!(
             "Target: {} (first {}, last {}, mean {:.4})",

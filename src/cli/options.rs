@@ -168,7 +168,8 @@ impl DataArgs {
     pub(super) fn ensure_none(&self) -> Result<()> {
         ensure!(
             *self == Self::default(),
-            "options on reading a file need that file\nhelp: name it, as in `forecast sales.csv`, or set the config's `data` keys"
+            "options on reading a file need that file\n\
+             help: name it, as in `forecast sales.csv`, or set the config's `data` keys"
         );
         Ok(())
     }

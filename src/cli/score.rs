@@ -14,7 +14,8 @@ use crate::experiment::score::score;
 /// Score forecasts that any tool made
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  lstm-forecast score cross_validation.csv --history sales.csv --baseline AutoETS"
+    after_help = "Example:\n  lstm-forecast score cross_validation.csv --history sales.csv \
+                  --baseline AutoETS"
 )]
 pub(super) struct Score {
     /// A table with a date, the actuals (`actual` or `y`) and a column a model

@@ -13,7 +13,8 @@ use crate::report::{Evaluation, tracking_text, wrap};
 /// Score the forecasts that were issued against the rows that have arrived since
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  lstm-forecast track sales.csv\n  lstm-forecast track --config my.toml"
+    after_help = "Examples:\n  lstm-forecast track sales.csv\n  lstm-forecast track --config \
+                  my.toml"
 )]
 pub(super) struct Track {
     /// The data file that `forecast` was given, with its newer rows

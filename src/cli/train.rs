@@ -17,7 +17,8 @@ use crate::words::count;
 /// Fit and save every model of an experiment
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  lstm-forecast train --evaluate --config my.toml --set split.horizon=5"
+    after_help = "Example:\n  lstm-forecast train --evaluate --config my.toml --set \
+                  split.horizon=5"
 )]
 pub(super) struct Train {
     /// Goes on to score the models

@@ -60,7 +60,8 @@ fn ensure_config_is_ours(out: &Folder) -> Result<()> {
     let is_ours = std::fs::read(&path).map_or(true, |text| text.starts_with(HEADING.as_bytes()));
     ensure!(
         is_ours,
-        "the results would replace {}, which this command did not write\nhelp: choose another folder with --out",
+        "the results would replace {}, which this command did not write\n\
+         help: choose another folder with --out",
         path.display()
     );
     Ok(())

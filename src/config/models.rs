@@ -67,7 +67,8 @@ pub(super) fn read_all(models: &Section) -> Result<Vec<ModelSpec>> {
                 .filter(|&other| other != name)
                 .map(|other| format!("`{other}`"));
             let problem = format!(
-                "is no model\nhelp: the models are {}, and `*` stands for all; a new one needs its `kind`",
+                "is no model\n\
+                 help: the models are {}, and `*` stands for all; a new one needs its `kind`",
                 list(others, limits::MODELS)
             );
             return Err(models.error(name, &problem));
@@ -128,9 +129,9 @@ fn check_name(name: &str, earlier: &[&str]) -> Result<(), &'static str> {
             || name.len() > 100
             || name.ends_with(' ') =>
         {
-            Err(
-                "is not a usable name\nhelp: start with a letter or digit, and use at most 100 letters, digits, spaces and - _ + .",
-            )
+            Err("is not a usable name\n\
+                 help: start with a letter or digit, and use at most 100 letters, digits, spaces \
+                 and - _ + .")
         }
         _ if earlier
             .iter()

@@ -4,7 +4,8 @@ use super::*;
 use crate::data::{Source, TestRows};
 use crate::keys::Document;
 
-const CONFIG: &str = "[data]\npath = 'a.csv'\ntarget = 'y'\n[split]\ntest = 5\n[models.b]\nkind = 'lstm'\n[models.a]\nkind = 'linear'\n";
+const CONFIG: &str = "[data]\npath = 'a.csv'\ntarget = 'y'\n[split]\ntest = 5\n[models.b]\nkind = \
+                      'lstm'\n[models.a]\nkind = 'linear'\n";
 
 fn config(text: &str, assignments: &[&str]) -> anyhow::Result<Config> {
     let mut document = Document::parse("my.toml", text.to_owned(), Path::new("folder"))?;

@@ -71,7 +71,8 @@ impl Selection {
             .find(|target| target.role.is_known())
         {
             bail!(
-                "`{}` is the target, so it cannot be known in advance\nhelp: leave it out of `data.known` (--known), or name another target",
+                "`{}` is the target, so it cannot be known in advance\n\
+                 help: leave it out of `data.known` (--known), or name another target",
                 target.label
             );
         }
@@ -147,7 +148,8 @@ fn prices_beside(table: &Table, target: &Column, warnings: &mut Vec<String>) -> 
     {
         prices.retain(|column| column.role.is_traded());
         warnings.push(format!(
-            "{}: its open and close are one quote, so its high and low run up to the next row's; they would give it away, and are no default features",
+            "{}: its open and close are one quote, so its high and low run up to the next row's; \
+             they would give it away, and are no default features",
             table.name
         ));
     }

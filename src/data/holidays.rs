@@ -97,9 +97,15 @@ fn of_country(code: &str) -> Result<Vec<NamedDay>> {
     } else {
         code
     };
-    let (_, days) = countries().find(|(own, _)| own.eq_ignore_ascii_case(wanted)).with_context(|| {
-  format!("there are no holidays for `{code}`\nhelp: give a country's two-letter code, as in US or JP, or a file of dates and names, as in events.csv")
- })?;
+    let (_, days) = countries()
+        .find(|(own, _)| own.eq_ignore_ascii_case(wanted))
+        .with_context(|| {
+            format!(
+                "there are no holidays for `{code}`\n\
+                 help: give a country's two-letter code, as in US or JP, or a file of dates and \
+                 names, as in events.csv"
+            )
+        })?;
     Ok(named_days(days).collect())
 }
 
@@ -206,7 +212,8 @@ impl Holidays {
         if self.has_country && !is_covered {
             let [first, last] = [YEARS.start(), YEARS.end()];
             return Some(format!(
-                "countries' holidays are known for {first} to {last} only; a file of dates can add others"
+                "countries' holidays are known for {first} to {last} only; a file of dates can \
+                 add others"
             ));
         }
         if let Some(last) = self
@@ -216,10 +223,12 @@ impl Holidays {
             .filter(|last| days.contains(last))
         {
             return Some(format!(
-                "the last holiday that is listed is on {last}, so none is expected after the data ends"
+                "the last holiday that is listed is on {last}, so none is expected after the data \
+                 ends"
             ));
         }
-        let none = "no holiday falls within the data's dates, so no effect can be learned; add the past ones";
+        let none = "no holiday falls within the data's dates, so no effect can be learned; add \
+                    the past ones";
         self.within(days).next().is_none().then(|| none.to_owned())
     }
 }

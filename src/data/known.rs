@@ -109,7 +109,11 @@ impl Panel {
             rows.filter(|&(_, &code)| code != 0.0)
                 .map(|(actual, _)| f64::from(actual.is_nan())),
         );
-        (share > 0.5).then(|| "most holidays have no value, so they are forecast as usual days; if those days were 0, use --missing zero".to_owned())
+        (share > 0.5).then(|| {
+            "most holidays have no value, so they are forecast as usual days; if those days were \
+             0, use --missing zero"
+                .to_owned()
+        })
     }
 
     /// Names the planned values within `horizon` that are unlike any in the past.
@@ -157,7 +161,14 @@ impl Panel {
                         .map(|(time, _)| time),
                 );
             }
-            (!dates.is_empty()).then(|| format!("`{}` is unlike any past value on {}; check it, since its effect there is a guess", self.columns[column].label, list(dates, 5)))
+            (!dates.is_empty()).then(|| {
+                format!(
+                    "`{}` is unlike any past value on {}; check it, since its effect there is a \
+                     guess",
+                    self.columns[column].label,
+                    list(dates, 5)
+                )
+            })
         };
         self.planned().filter_map(of_column).collect()
     }

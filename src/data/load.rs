@@ -386,5 +386,10 @@ fn note_on_known(panel: &Panel) -> Option<String> {
         columns.map(|column| format!("`{}`", column.label)),
         MOST_WARNINGS,
     );
-    (!names.is_empty()).then(|| format!("every test takes the later values of {names} as known; if yours are themselves forecasts, expect larger errors"))
+    (!names.is_empty()).then(|| {
+        format!(
+            "every test takes the later values of {names} as known; if yours are themselves \
+             forecasts, expect larger errors"
+        )
+    })
 }

@@ -175,7 +175,8 @@ fn note_on_future(table: &Table, is_future: &[bool]) -> Option<String> {
     let names = filled.join(",");
     let quote = if names.contains(' ') { "'" } else { "" };
     Some(format!(
-        "{}: left out {} from {from} on, with no target; if their values are plans or forecasts, use them with --known {quote}{names}{quote} (`data.known`)",
+        "{}: left out {} from {from} on, with no target; if their values are plans or forecasts, \
+         use them with --known {quote}{names}{quote} (`data.known`)",
         table.name,
         count(rows.count(), "row")
     ))

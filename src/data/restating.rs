@@ -46,7 +46,9 @@ impl Panel {
                         _ => format!(" of {rows} later"),
                     };
                     bail!(
-                        "the known column `{}` merely restates the target `{}`{when}, so it is not known in advance\nhelp: leave it out of `data.known` (--known)",
+                        "the known column `{}` merely restates the target `{}`{when}, so it is \
+                         not known in advance\n\
+                         help: leave it out of `data.known` (--known)",
                         self.columns[column].label,
                         self.columns[0].label
                     );

@@ -28,7 +28,8 @@ pub(crate) enum Role {
 const NAMES: [(Role, &str); 5] = [
     (
         Role::Open,
-        "open 始値 openprice openingprice pxopen opening apertura abertura eröffn eröffnung ouv ouverture 开盘 开盘价",
+        "open 始値 openprice openingprice pxopen opening apertura abertura eröffn eröffnung ouv \
+         ouverture 开盘 开盘价",
     ),
     (
         Role::High,
@@ -40,7 +41,8 @@ const NAMES: [(Role, &str); 5] = [
     ),
     (
         Role::Close,
-        "close 終値 closelast closeprice closingprice pxlast last lastprice último cierre zuletzt schluss schlusskurs dernier clôture 收盘 收盘价",
+        "close 終値 closelast closeprice closingprice pxlast last lastprice último cierre zuletzt \
+         schluss schlusskurs dernier clôture 收盘 收盘价",
     ),
     (
         Role::Volume,
@@ -48,8 +50,10 @@ const NAMES: [(Role, &str); 5] = [
     ),
 ];
 
-const DATES: &str = "date datetime timestamp ds 日付 日付け 日時 年月日 データ日付 dates tradedate exchangedate observationdate \
-                     dateofdata datum fecha 日期 dt opentime unix epoch time 時刻 時間 yearweek yearmonth yyyymmdd yyyymm epiweek month 年月 quarter week day year 年";
+const DATES: &str = "date datetime timestamp ds 日付 日付け 日時 年月日 データ日付 dates \
+                     tradedate exchangedate observationdate dateofdata datum fecha 日期 dt \
+                     opentime unix epoch time 時刻 時間 yearweek yearmonth yyyymmdd yyyymm \
+                     epiweek month 年月 quarter week day year 年";
 const STEPS: &str = "step t period index n";
 const SERIES: &str = "uniqueid series seriesid itemid id ticker symbol code 銘柄 銘柄コード コード";
 
@@ -62,14 +66,16 @@ const INDEXES: &str = "index level0 indexlevel0 unnamed0 rownames rowid";
 const TOTALS: &str = "total totals grandtotal sum summe gesamt 合計 計 総計";
 
 /// What a target is usually called. An earlier word beats a later one.
-const TARGETS: &str = "y target value sales 売上 売上高 demand 需要 load consumption revenue umsatz ventas ventes amount quantity qty units \
-orders cases visitors visits passengers count cnt price total";
+const TARGETS: &str = "y target value sales 売上 売上高 demand 需要 load consumption revenue \
+                       umsatz ventas ventes amount quantity qty units orders cases visitors \
+                       visits passengers count cnt price total";
 
 /// As a word in a longer name, such as `Fuel_Price`, these say too little.
 const WHOLE_NAMES: [&str; 3] = ["y", "value", "price"];
 
 /// Words in the names of columns that describe a row, and measure nothing.
-const DESCRIPTIONS: &str = "flag flags quality qc status code id lat latitude lon long longitude year month day week weekday hour minute quarter";
+const DESCRIPTIONS: &str = "flag flags quality qc status code id lat latitude lon long longitude \
+                            year month day week weekday hour minute quarter";
 const JAPANESE_DESCRIPTIONS: [&str; 4] = ["品質", "均質", "フラグ", "コード"];
 
 /// A label without its unit in brackets or its numbering: `Open (USD)`, `1. open`.

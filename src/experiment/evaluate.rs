@@ -61,10 +61,14 @@ impl Experiment<'_> {
             fold.test
                 .iter()
                 .any(|rows| rows.len() >= self.config.split.horizon),
-            "the models were trained on the test rows, so there is nothing to score\nhelp: run `train` again"
+            "the models were trained on the test rows, so there is nothing to score\n\
+             help: run `train` again"
         );
         if seen > 0 {
-            self.observer.warn(&format!("the models were trained on the first {seen} of the test rows, so those are not scored"));
+            self.observer.warn(&format!(
+                "the models were trained on the first {seen} of the test rows, so those are not \
+                 scored"
+            ));
         }
         Ok(fold)
     }

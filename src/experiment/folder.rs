@@ -63,7 +63,8 @@ impl Folder {
             let target = self.path.join(name);
             if self.inputs.contains(&real_path(&target)) {
                 bail!(
-                    "the results would replace {}, which is an input\nhelp: choose another folder with --out",
+                    "the results would replace {}, which is an input\n\
+                     help: choose another folder with --out",
                     target.display()
                 );
             }

@@ -129,7 +129,8 @@ impl Experiment<'_> {
             _ => format!("{folds} folds of {length}"),
         };
         format!(
-            "{} has {}{}, but model `{}` needs at least {} (window {window} + {test} + {outcomes} to train on)\n\
+            "{} has {}{}, but model `{}` needs at least {} (window {window} + {test} + {outcomes} \
+             to train on)\n\
              help: lower `split.test`{} or the window, or use a longer file",
             self.data.name,
             count(longest, "row"),
@@ -184,8 +185,10 @@ impl Experiment<'_> {
             if let (Some(tuned), Some(first)) = (tuned, first) {
                 ensure!(
                     first > tuned,
-                    "these settings were tuned on rows up to {tuned}, so rows from {first} cannot be scored fairly\n\
-                     help: lower `split.test` or `backtest.folds`, or tune again with them as they are now"
+                    "these settings were tuned on rows up to {tuned}, so rows from {first} cannot \
+                     be scored fairly\n\
+                     help: lower `split.test` or `backtest.folds`, or tune again with them as \
+                     they are now"
                 );
             }
         }

@@ -145,13 +145,17 @@ impl Experiment<'_> {
                 .filter(|_| lag == 0 || is_numbered)
             {
                 bail!(
-                    "{gap}\nhelp: add a row for each future date, with that value and an empty target; or lower the horizon"
+                    "{gap}\n\
+                     help: add a row for each future date, with that value and an empty target; \
+                     or lower the horizon"
                 );
             }
             let is_late = lag > 0 && (lag < horizon || is_numbered);
             ensure!(
                 !is_late || !self.config.totals.joins_series(),
-                "series `{}` ends {} before the others, so totals over series would lack it\nhelp: add its last rows, or remove it if it has ended; --missing zero takes absent rows as 0",
+                "series `{}` ends {} before the others, so totals over series would lack it\n\
+                 help: add its last rows, or remove it if it has ended; --missing zero takes \
+                 absent rows as 0",
                 series.name,
                 count(lag, "period")
             );
@@ -282,7 +286,8 @@ impl Experiment<'_> {
             .filter(|(_, end)| end.is_overdue)
         {
             self.observer.warn(&format!(
-                "covariate `{name}` ends on {}, before the target's {origin}; unless that was a holiday, update its file",
+                "covariate `{name}` ends on {}, before the target's {origin}; unless that was a \
+                 holiday, update its file",
                 end.dated
             ));
         }

@@ -109,7 +109,8 @@ impl History {
             .filter(|_| 4 * differing.len() > table.rows.len())
         {
             bail!(
-                "the history differs from the actuals of {}, as on {}\nhelp: name the history's column with --target",
+                "the history differs from the actuals of {}, as on {}\n\
+                 help: name the history's column with --target",
                 table.data,
                 row.date
             );

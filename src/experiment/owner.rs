@@ -89,7 +89,8 @@ impl Owner {
         ensure!(
             !is_claimed,
             "{} holds the results of another experiment, that of {}\n\
-             help: choose another folder with --out and train there, or delete {} to hand this one over",
+             help: choose another folder with --out and train there, or delete {} to hand this \
+             one over",
             folder.display(),
             list(paths, 3),
             folder.join(FILE).display()

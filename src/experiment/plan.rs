@@ -54,7 +54,8 @@ impl Plan {
         let affordable = (MOST_FORECASTS / (horizon * panel.series.len())).max(1);
         let stride = origins.div_ceil(affordable);
         let config = format!(
-            "{HEADING}\n\n[data]\n{keys}\n[split]\ntest = {test}\nhorizon = {horizon}\nstride = {stride}\n\n[models.{MODEL}]\nkind = \"auto\"\n"
+            "{HEADING}\n\n[data]\n{keys}\n[split]\ntest = {test}\nhorizon = {horizon}\nstride = \
+             {stride}\n\n[models.{MODEL}]\nkind = \"auto\"\n"
         );
         Ok(Self { config, data })
     }

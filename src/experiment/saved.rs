@@ -48,12 +48,15 @@ impl Experiment<'_> {
         let has_some = saved.iter().any(Option::is_some);
         ensure!(
             has_some || !self.has_models(out),
-            "the models in {} were trained on all rows, so none are left to test them on\nhelp: `forecast`, and then `track` scores it as new rows arrive; or `train --evaluate` tests on the last rows",
+            "the models in {} were trained on all rows, so none are left to test them on\n\
+             help: `forecast`, and then `track` scores it as new rows arrive; or `train \
+             --evaluate` tests on the last rows",
             out.path().display()
         );
         ensure!(
             has_some,
-            "{} has no trained models\nhelp: run `train` first, or name the models' folder with --out",
+            "{} has no trained models\n\
+             help: run `train` first, or name the models' folder with --out",
             out.path().display()
         );
         let check = |(saved, spec): (Option<Result<Saved>>, &ModelSpec)| {
@@ -120,7 +123,8 @@ impl Experiment<'_> {
     pub(crate) fn latest_models(&self, out: &Folder) -> Result<Models> {
         ensure!(
             self.has_models(out),
-            "{} has no trained models\nhelp: run `train --final` first, or name the models' folder with --out",
+            "{} has no trained models\n\
+             help: run `train --final` first, or name the models' folder with --out",
             out.path().display()
         );
         let both = self
@@ -199,7 +203,8 @@ impl Experiment<'_> {
         {
             ensure!(purpose == Purpose::Forecast, RESTATED);
             self.observer.warn(&format!(
-                "model `{}` is from release 0.1.0, and cannot tell a file of recent rows from restated rows; train it again if they were restated",
+                "model `{}` is from release 0.1.0, and cannot tell a file of recent rows from \
+                 restated rows; train it again if they were restated",
                 spec.name
             ));
         }

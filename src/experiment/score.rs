@@ -61,7 +61,11 @@ pub(crate) fn score(
     );
     let mut scores = Scores::of(&table, options)?;
     if left_out > 0 {
-        scores.notes.push(format!("{} of {all} left out: each lacks its actual, a forecast, or the earlier actual that naive needs.", count(left_out, "row")));
+        scores.notes.push(format!(
+            "{} of {all} left out: each lacks its actual, a forecast, or the earlier actual that \
+             naive needs.",
+            count(left_out, "row")
+        ));
     }
     Ok(Evaluation {
         scores,
@@ -109,12 +113,20 @@ fn add_naive(table: &mut ForecastTable, options: &TestOptions, observer: &dyn Ob
             }
         }
         // A bare point has no quantiles, and would be a straw man.
-        None if options.loss == TestLoss::Pinball => observer.warn("the file has no intervals of naive, so there is none to compare with under --loss pinball"),
-        None if table.rows.iter().any(|row| row.last.is_finite()) => table.models.push(ModelColumn {
-            values: table.rows.iter().map(|row| row.last).collect(),
-            ..ModelColumn::new("naive", true, &Levels::NONE)
-        }),
-        None => observer.warn("the actual at no origin is known, so there is no naive forecast to compare with; give --history"),
+        None if options.loss == TestLoss::Pinball => observer.warn(
+            "the file has no intervals of naive, so there is none to compare with under --loss \
+             pinball",
+        ),
+        None if table.rows.iter().any(|row| row.last.is_finite()) => {
+            table.models.push(ModelColumn {
+                values: table.rows.iter().map(|row| row.last).collect(),
+                ..ModelColumn::new("naive", true, &Levels::NONE)
+            })
+        }
+        None => observer.warn(
+            "the actual at no origin is known, so there is no naive forecast to compare with; \
+             give --history",
+        ),
     }
 }
 

@@ -124,7 +124,8 @@ impl Experiment<'_> {
         let table = self.tabulate(folds, entries);
         ensure!(
             !table.rows.is_empty(),
-            "{} has no test rows that every model can forecast\nhelp: lower `split.test` or the window",
+            "{} has no test rows that every model can forecast\n\
+             help: lower `split.test` or the window",
             self.data.name
         );
         self.warn_absent(&table, "from the test, with too few rows to score");

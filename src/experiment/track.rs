@@ -66,7 +66,8 @@ impl Experiment<'_> {
             );
             match notes.last() {
                 Some(note) => bail!(
-                    "{lack}. {note}\nhelp: with no options on reading, a file is read as `forecast` last read it"
+                    "{lack}. {note}\n\
+                     help: with no options on reading, a file is read as `forecast` last read it"
                 ),
                 None => bail!("{lack}\nhelp: run `forecast` first, or name its folder with --out"),
             }
@@ -79,7 +80,8 @@ impl Experiment<'_> {
                 .map(|row| row.date)
                 .min();
             return Ok(Tracked::Waiting(format!(
-                "Nothing to score yet: the log starts with a forecast for {}, and {} has no outcome for any.",
+                "Nothing to score yet: the log starts with a forecast for {}, and {} has no \
+                 outcome for any.",
                 list(first, 1),
                 self.data.name
             )));
@@ -263,6 +265,10 @@ fn compare_with_tests(table: &ForecastTable, scored: &[&Arrived], scores: &mut S
         ));
     }
     if scores.models.values().all(|own| own.against_test.is_none()) {
-        scores.notes.push("No test came with these forecasts, so a fall in accuracy cannot be told; `train` before `forecast` gives one.".to_owned());
+        scores.notes.push(
+            "No test came with these forecasts, so a fall in accuracy cannot be told; `train` \
+             before `forecast` gives one."
+                .to_owned(),
+        );
     }
 }

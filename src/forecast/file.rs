@@ -28,9 +28,15 @@ struct Keys {
 impl ForecastFile {
     pub(crate) fn read(source: &Source, options: &ReadOptions) -> Result<Self> {
         let sheet = Sheet::open(source, options)?;
-        let actual = sheet.find_any(&["actual", "y", "actuals", "observed", "y_true"]).with_context(|| {
-            format!("{} has no column `actual` or `y`\nhelp: the file needs a date, the actual values and a column a model", sheet.name)
-        })?;
+        let actual = sheet
+            .find_any(&["actual", "y", "actuals", "observed", "y_true"])
+            .with_context(|| {
+                format!(
+                    "{} has no column `actual` or `y`\n\
+                     help: the file needs a date, the actual values and a column a model",
+                    sheet.name
+                )
+            })?;
         Self::of_sheet(sheet, Some(actual), options)
     }
 
@@ -180,7 +186,8 @@ impl Keys {
         if let Some(earlier) = earlier.filter(|&earlier| self.of(earlier) == self.of(index)) {
             bail!(
                 "{name}: lines {} and {line} both forecast {date}\n\
-                 help: remove one, name the series' id column with --series, or add an `origin` column",
+                 help: remove one, name the series' id column with --series, or add an `origin` \
+                 column",
                 sheet.line(earlier)
             );
         }

@@ -74,18 +74,31 @@ impl Average {
         };
         for chosen in candidates {
             let predictors = sample.predictors.select_rows(chosen);
-            let Fitted { regression, left_out: points } =
-                Regression::fit(&predictors, &sample.points, divisor).map_err(|defect| match defect {
-                    Defect::Constant(at) => anyhow!("predictor `{}` is constant", names[chosen[at]]),
+            let Fitted {
+                regression,
+                left_out: points,
+            } = Regression::fit(&predictors, &sample.points, divisor).map_err(
+                |defect| match defect {
+                    Defect::Constant(at) => {
+                        anyhow!("predictor `{}` is constant", names[chosen[at]])
+                    }
                     Defect::Collinear(at) => {
-                        let earlier = chosen[..at].iter().map(|&index| format!("`{}`", names[index]));
-                        anyhow!("predictor `{}` is collinear with {}", names[chosen[at]], list(earlier, 6))
+                        let earlier = chosen[..at]
+                            .iter()
+                            .map(|&index| format!("`{}`", names[index]));
+                        anyhow!(
+                            "predictor `{}` is collinear with {}",
+                            names[chosen[at]],
+                            list(earlier, 6)
+                        )
                     }
                     Defect::LoneRow(row) => anyhow!(
-                        "without data row {} the predictors are constant or collinear, so it cannot be left out",
+                        "without data row {} the predictors are constant or collinear, so it \
+                         cannot be left out",
                         row + 1
                     ),
-                })?;
+                },
+            )?;
             left_out.add(points, &project);
             let mut own = Predictions {
                 each: Vec::new(),

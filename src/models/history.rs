@@ -148,7 +148,8 @@ impl Marks {
             level == 0.0
                 || greatest == 0.0
                 || (least / OTHER_LEVEL..=greatest * OTHER_LEVEL).contains(&level),
-            "it is stale: it was trained on values of {least} to {greatest} in size, but these are about {level:.2}"
+            "it is stale: it was trained on values of {least} to {greatest} in size, but these \
+             are about {level:.2}"
         );
         Ok(())
     }

@@ -83,7 +83,8 @@ impl Model {
         let made = OutOfSample { origins, forecasts };
         ensure!(
             made.forecasts.points.iter().all(|point| point.is_finite()),
-            "its forecasts are NaN or infinite\nhelp: look for extreme values in the data, or lower `learning_rate`"
+            "its forecasts are NaN or infinite\n\
+             help: look for extreme values in the data, or lower `learning_rate`"
         );
         Ok(made)
     }

@@ -22,7 +22,8 @@ fn specs(scalings: &[&str]) -> Vec<ModelSpec> {
         };
         text += &format!("default-{0} = {{ kind = '{0}'{required} }}\n", kind.name);
     }
-    let small = "kind = 'lstm', hidden = 4, epochs = 3, ensemble = 2, features = ['open', 'close', 'volume', 'weekday']";
+    let small = "kind = 'lstm', hidden = 4, epochs = 3, ensemble = 2, features = ['open', \
+                 'close', 'volume', 'weekday']";
     let plain = "validation = 0, decoder = 'lstm', dropout = 0.2";
     for (index, scaling) in scalings.iter().enumerate() {
         text += &format!("lstm{index} = {{ {small}, scaling = {scaling} }}\n");

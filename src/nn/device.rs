@@ -70,5 +70,10 @@ fn probe(name: &str, open: fn() -> burn::tensor::Device) -> Result<burn::tensor:
         device
     });
     panic::set_hook(hook);
-    device.or_else(|_| bail!("no working {name} device was found\nhelp: check the GPU's driver, or use `--device cpu`"))
+    device.or_else(|_| {
+        bail!(
+            "no working {name} device was found\n\
+             help: check the GPU's driver, or use `--device cpu`"
+        )
+    })
 }

@@ -72,7 +72,8 @@ pub(super) fn cumulative_loss(Evaluation { table, scores, .. }: &Evaluation) -> 
     Some(Chart {
         title: format!("Loss saved against {name}"),
         subtitle: format!(
-            "{}. Cumulative, in percent of that baseline's total loss; a line rises while its model wins.",
+            "{}. Cumulative, in percent of that baseline's total loss; a line rises while its \
+             model wins.",
             table.data
         ),
         time: Some(table.rows[0].date),

@@ -24,11 +24,13 @@ const MEANINGS: [(&str, &str); 34] = [
     ),
     (
         "MASE",
-        "the average miss over that of repeating the last value, or season, in the history. Below 1 is better than that.",
+        "the average miss over that of repeating the last value, or season, in the history. Below \
+         1 is better than that.",
     ),
     (
         "DM",
-        "the Diebold-Mariano statistic against naive. Below about −2, the model is better by more than chance.",
+        "the Diebold-Mariano statistic against naive. Below about −2, the model is better by more \
+         than chance.",
     ),
     (
         "p",
@@ -37,7 +39,8 @@ const MEANINGS: [(&str, &str); 34] = [
     ("MSE", "the mean of the squared misses."),
     (
         "R²",
-        "the share of the outcomes' variation that the forecasts follow. It flatters any series that moves slowly.",
+        "the share of the outcomes' variation that the forecasts follow. It flatters any series \
+         that moves slowly.",
     ),
     (
         "hit rate",
@@ -96,7 +99,8 @@ const MEANINGS: [(&str, &str); 34] = [
     ),
     (
         "Sharpe",
-        "the yearly gain over its standard deviation. There is a clear profit only if its whole interval is above 0.",
+        "the yearly gain over its standard deviation. There is a clear profit only if its whole \
+         interval is above 0.",
     ),
     ("drawdown", "the largest fall from a peak."),
     ("turnover", "round trips a year."),
@@ -114,7 +118,8 @@ const MEANINGS: [(&str, &str); 34] = [
     ),
     (
         "DM, squared",
-        "the Diebold-Mariano statistic on squared misses. It is negative where the first of the pair is better.",
+        "the Diebold-Mariano statistic on squared misses. It is negative where the first of the \
+         pair is better.",
     ),
 ];
 

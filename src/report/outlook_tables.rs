@@ -198,7 +198,8 @@ pub(super) fn trust(outlook: &Outlook) -> Vec<String> {
         ))
     });
     let mut sentences = vec![format!(
-        "Tested on {} to {}, which it had not seen, {name} missed by {}{share} on average; {} of the outcomes.",
+        "Tested on {} to {}, which it had not seen, {name} missed by {}{share} on average; {} of \
+         the outcomes.",
         scores.first_date,
         scores.last_date,
         grouped(mae, decimals_for(mae, 3)),
@@ -229,7 +230,8 @@ pub(super) fn trust(outlook: &Outlook) -> Vec<String> {
 
 pub(super) fn untested(outlook: &Outlook) -> String {
     format!(
-        "There is too little history, or no current model from `train`, to test a forecast of {}, so take it and its intervals as a guess. `track` scores it as rows arrive.",
+        "There is too little history, or no current model from `train`, to test a forecast of {}, \
+         so take it and its intervals as a guess. `track` scores it as rows arrive.",
         count(outlook.table.horizon(), "step")
     )
 }

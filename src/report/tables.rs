@@ -4,9 +4,13 @@ use super::figures::{UNDEFINED, decimals_for, fixed, p_value, percent};
 use crate::scoring::{Metrics, ModelScores, Performance, Scores, TailTest, TotalScores, Trading};
 use crate::words::{count, list, plain};
 
-pub(super) const TEST_NOTE: &str = "DM is the textbook Diebold-Mariano test against naive (negative is better), and p its two-sided p-value. The verdicts' p also allows for errors that persist, and for the number of models.";
+pub(super) const TEST_NOTE: &str = "DM is the textbook Diebold-Mariano test against naive \
+                                    (negative is better), and p its two-sided p-value. The \
+                                    verdicts' p also allows for errors that persist, and for the \
+                                    number of models.";
 
-pub(super) const PANEL_NOTE: &str = "MAE and RMSE pool series of different sizes; the first column, MASE, DM and the verdicts are free of scale.";
+pub(super) const PANEL_NOTE: &str = "MAE and RMSE pool series of different sizes; the first \
+                                     column, MASE, DM and the verdicts are free of scale.";
 
 /// The models that a note names.
 const MOST_NAMED: usize = 4;
@@ -386,7 +390,9 @@ pub(super) fn trading_note(trading: &Trading) -> String {
         )
     });
     format!(
-        "Long or short by the sign of the one-step forecast, from {}, over {} at {} bp a round trip. Before costs, and from the origin's price, which nobody can get, the Sharpe ratio would be {}.",
+        "Long or short by the sign of the one-step forecast, from {}, over {} at {} bp a round \
+         trip. Before costs, and from the origin's price, which nobody can get, the Sharpe ratio \
+         would be {}.",
         trading.entry,
         count(trading.periods, "period"),
         trading.cost_bp,

@@ -272,7 +272,10 @@ fn notes(sheet: Sheet, outlook: &Outlook, roster: &[Listed]) -> Result<()> {
             .map_or(0, |totals| totals.rows.len()),
     ) > MOST_ROWS
     {
-        notes.push(format!("A sheet holds at most {MOST_ROWS} rows, the biggest series first; the CSV files have all."));
+        notes.push(format!(
+            "A sheet holds at most {MOST_ROWS} rows, the biggest series first; the CSV files have \
+             all."
+        ));
     }
     notes.extend(outlook.stand_ins(roster));
     notes.extend(trust(outlook));

@@ -50,8 +50,10 @@ impl Judgement {
             let are_whole = (0..names.len()).all(|model| losses.mean(model).is_finite());
             ensure!(
                 are_whole && !table.common_levels().is_empty(),
-                "--loss pinball needs an interval of the same level from every model, on every row\n\
-                 help: give each model columns such as NAME-lo-80 and NAME-hi-80, or choose another loss"
+                "--loss pinball needs an interval of the same level from every model, on every \
+                 row\n\
+                 help: give each model columns such as NAME-lo-80 and NAME-hi-80, or choose \
+                 another loss"
             );
         }
         let lowest = |models: &[usize]| {

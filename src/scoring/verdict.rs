@@ -99,9 +99,16 @@ impl<'a> Wording<'a> {
             MOST_CONTENDERS,
         );
         (self.table.models.len() > 1).then(|| match contenders.is_empty() {
-            _ if !losses.suffice() => format!("{best} has the lowest {measure}, but the test is too short to tell the models apart."),
-            true => format!("{best} is best: its {measure} is clearly lower than that of each of the others."),
-            false => format!("{best} has the lowest {measure}, but cannot be told apart from {others}."),
+            _ if !losses.suffice() => format!(
+                "{best} has the lowest {measure}, but the test is too short to tell the models \
+                 apart."
+            ),
+            true => format!(
+                "{best} is best: its {measure} is clearly lower than that of each of the others."
+            ),
+            false => {
+                format!("{best} has the lowest {measure}, but cannot be told apart from {others}.")
+            }
         })
     }
 
@@ -144,14 +151,16 @@ impl<'a> Wording<'a> {
                     format!(" and is better on {won} of {all} series")
                 });
                 format!(
-                    "{subject} has {effect} than {baseline}{won}, but a test of {evidence} is too short to tell."
+                    "{subject} has {effect} than {baseline}{won}, but a test of {evidence} is too \
+                     short to tell."
                 )
             }
             Outcome::Unclear if gain < 0.0 => {
                 format!("{subject} does not beat {baseline}: {effect}.")
             }
             Outcome::Unclear if may_gain => format!(
-                "{subject} does not clearly beat {baseline}: {effect}; {evidence} are too few to tell."
+                "{subject} does not clearly beat {baseline}: {effect}; {evidence} are too few to \
+                 tell."
             ),
             Outcome::Unclear => format!("{subject} does not clearly beat {baseline}: {effect}."),
         }
@@ -188,7 +197,8 @@ pub(super) fn after_entry(trading: &Trading, own: &Performance) -> String {
     let entry = trading.entry;
     if own.turnover == 0.0 {
         return format!(
-            "That edge does not survive entering at {entry}: it only repeats the latest price, so there is nothing to trade."
+            "That edge does not survive entering at {entry}: it only repeats the latest price, so \
+             there is nothing to trade."
         );
     }
     let Some((sharpe, [low, high])) = own.sharpe.zip(own.sharpe_interval) else {
@@ -210,7 +220,8 @@ pub(super) fn after_entry(trading: &Trading, own: &Performance) -> String {
         .break_even_bp
         .map(|cost| format!(", and a cost of {cost:.1} bp a round trip takes all of the profit"));
     format!(
-        "That edge {claim} entering at {entry}: the Sharpe ratio is {sharpe:.1} {costs} (95% interval {low:.1} to {high:.1}){}.",
+        "That edge {claim} entering at {entry}: the Sharpe ratio is {sharpe:.1} {costs} (95% \
+         interval {low:.1} to {high:.1}){}.",
         limit.unwrap_or_default()
     )
 }
@@ -219,7 +230,8 @@ pub(super) fn against_test(result: &AgainstTest) -> String {
     let size = format!("its errors are {:.2} times the test's", result.ratio);
     match result.has_fallen_off {
         true => format!(
-            "Its accuracy has fallen off: {size} ({}). Look for a change in the data, and train it again.",
+            "Its accuracy has fallen off: {size} ({}). Look for a change in the data, and train \
+             it again.",
             p_text(result.p_value)
         ),
         false => format!("Its accuracy has not clearly fallen off: {size}."),

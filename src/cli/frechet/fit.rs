@@ -17,7 +17,8 @@ use crate::words::list;
 /// Fit a model average to a table, and predict at another
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  lstm-forecast frechet fit train.csv --predictors x1,x2,x3 --response y_ --space cholesky --predict test.csv"
+    after_help = "Example:\n  lstm-forecast frechet fit train.csv --predictors x1,x2,x3 \
+                  --response y_ --space cholesky --predict test.csv"
 )]
 pub(in crate::cli) struct Fit {
     /// A table with a row an observation
@@ -160,7 +161,8 @@ fn text(fitted: &Fitted) -> String {
         ]
     });
     format!(
-        "{}: {} rows\n\n{}\n{}CV is the mean squared leave-one-out distance, and FPE that on the --predict rows.\n{RIVALS_NOTE}",
+        "{}: {} rows\n\n{}\n{}CV is the mean squared leave-one-out distance, and FPE that on the \
+         --predict rows.\n{RIVALS_NOTE}",
         fitted.data,
         fitted.rows,
         TextTable::new(["candidate", "weight", "CV", "FPE"], candidates),

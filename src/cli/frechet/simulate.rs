@@ -84,7 +84,8 @@ fn text(simulation: &Simulation) -> String {
         .map(|own| format!("  M = {}: {}\n", own.len(), weights_text(own)))
         .collect();
     format!(
-        "Final prediction error (standard error) over {} replications\n\n{}{RIVALS_NOTE}\nMean cross-validated weights\n{weights}",
+        "Final prediction error (standard error) over {} replications\n\n{}{RIVALS_NOTE}\nMean \
+         cross-validated weights\n{weights}",
         simulation.replications,
         TextTable::new(header, errors)
     )

@@ -109,12 +109,15 @@ impl Layout {
         let is_regular = situation.every.is_some() || regularity.is_regular();
         ensure!(
             is_regular || rows < LEAST_IRREGULAR_ROWS,
-            "{name}: its rows come at irregular times\nhelp: {GATHER_HELP}; --missing skip takes each row as one step"
+            "{name}: its rows come at irregular times\n\
+             help: {GATHER_HELP}; --missing skip takes each row as one step"
         );
         ensure!(
             situation.missing.is_some() || !layout.may_lack_zeros(series),
-            "{name}: {absent} of its {} periods have no value, and no value is 0, so they may be zeros\n\
-             help: say what they are with --missing (`data.missing`): zero; gap, if they are unknown; or skip, if they do not count",
+            "{name}: {absent} of its {} periods have no value, and no value is 0, so they may be \
+             zeros\n\
+             help: say what they are with --missing (`data.missing`): zero; gap, if they are \
+             unknown; or skip, if they do not count",
             rows + absent
         );
         let is_sparse = absent > MOST_ABSENT_A_ROW * rows || 2 * gaps > rows;
@@ -216,18 +219,29 @@ impl Layout {
         } else {
             "each keeps its place, is filled from the past as an input, and is never scored"
         };
-        let irregular = "its rows follow no regular calendar, so each is taken as one step; --missing or --every says otherwise";
+        let irregular = "its rows follow no regular calendar, so each is taken as one step; \
+                         --missing or --every says otherwise";
         let unless = if has_known {
             "unless a known input explains it, "
         } else {
             ""
         };
         let warnings = [
-self.is_irregular.then(|| irregular.to_owned()),
-cleaning.absent.describe("period").map(|periods| format!("there is no value for {periods}; {fate}")),
-cleaning.left_out.describe("row").map(|rows| format!("left out {rows}: off the calendar, or a second row for one period")),
-cleaning.spikes.describe("row").map(|rows| format!("the target lies far from all recent values on {rows}; {unless}models see a usual value there, and scores the one written")),
-];
+            self.is_irregular.then(|| irregular.to_owned()),
+            cleaning
+                .absent
+                .describe("period")
+                .map(|periods| format!("there is no value for {periods}; {fate}")),
+            cleaning.left_out.describe("row").map(|rows| {
+                format!("left out {rows}: off the calendar, or a second row for one period")
+            }),
+            cleaning.spikes.describe("row").map(|rows| {
+                format!(
+                    "the target lies far from all recent values on {rows}; {unless}models see a \
+                     usual value there, and scores the one written"
+                )
+            }),
+        ];
         warnings
             .into_iter()
             .flatten()

@@ -29,7 +29,8 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
         .sum::<usize>()..];
     ensure!(
         !text.bytes().take(BLOCK_BYTES).any(|byte| byte == 0),
-        "it is not text, a workbook or Parquet\nhelp: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
+        "it is not text, a workbook or Parquet\n\
+         help: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
     );
     let mut rest = text.as_bytes();
     let mut pieces = Vec::new();

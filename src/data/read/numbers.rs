@@ -124,7 +124,8 @@ fn parse_grouped(cell: &str, mark: Mark) -> Option<f64> {
 
 /// Strips a currency sign, or a code such as `USD`, from either end.
 fn without_currency(text: &str) -> &str {
-    const CODES: &str = "USD EUR JPY GBP CHF CAD AUD NZD CNY HKD SGD KRW INR BRL MXN SEK NOK DKK PLN CZK HUF TRY ZAR RUB kr";
+    const CODES: &str = "USD EUR JPY GBP CHF CAD AUD NZD CNY HKD SGD KRW INR BRL MXN SEK NOK DKK \
+                         PLN CZK HUF TRY ZAR RUB kr";
     let is_code = |word: &str| CODES.split(' ').any(|code| code == word);
     let bare = CURRENCIES
         .iter()

@@ -192,7 +192,10 @@ fn read_parts(folder: &Path) -> Result<Content> {
             None => whole = Some(part),
         }
     }
-    let whole = whole.context("it is a folder with no Parquet parts\nhelp: name a file, or a glob such as \"prices/*.csv\"")?;
+    let whole = whole.context(
+        "it is a folder with no Parquet parts\n\
+         help: name a file, or a glob such as \"prices/*.csv\"",
+    )?;
     frame::table(whole).map(Content::Typed)
 }
 

@@ -61,7 +61,8 @@ impl Sheet {
                 || named.is_some()
                 || self.kinds.contains(&Kind::Date)
                 || !(has("month") && has("day")),
-            "{} has a month and a day, but no year\nhelp: add a column `year`, or name the date column with --date",
+            "{} has a month and a day, but no year\n\
+             help: add a column `year`, or name the date column with --date",
             self.name
         );
         let (reading, mut columns) = match (parts, named.or_else(|| self.date_column())) {
@@ -237,7 +238,8 @@ impl Sheet {
 
     fn bad_date(&self, row: usize, column: usize, format: &str) -> String {
         format!(
-            "{}, line {}: `{}` in column `{}` does not fit the dates' format ({format})\n{FORMAT_HELP}",
+            "{}, line {}: `{}` in column `{}` does not fit the dates' format \
+             ({format})\n{FORMAT_HELP}",
             self.name,
             self.line(row),
             excerpt(&self.text(row, column)),

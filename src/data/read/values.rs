@@ -33,7 +33,8 @@ pub(crate) struct Stray {
 impl Stray {
     pub(crate) fn message(&self, file: &str, column: &str) -> String {
         format!(
-            "{file}, line {}: `{}` in column `{column}` is not a number\nhelp: correct the cell, or empty it",
+            "{file}, line {}: `{}` in column `{column}` is not a number\n\
+             help: correct the cell, or empty it",
             self.line, self.text
         )
     }
@@ -165,8 +166,9 @@ impl Sheet {
                             || (delimiter != b',' && (cell.contains(',') || own.has_bare)) =>
                     {
                         bail!(
-                            "{}: `{cell}` in column `{}` may have a decimal mark or a thousands separator\n\
-                         help: set `data.decimal` (or --decimal) to \".\" or \",\"",
+                            "{}: `{cell}` in column `{}` may have a decimal mark or a thousands \
+                             separator\n\
+                             help: set `data.decimal` (or --decimal) to \".\" or \",\"",
                             self.name,
                             self.labels[column]
                         )

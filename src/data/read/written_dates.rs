@@ -9,8 +9,9 @@ use crate::data::Time;
 use crate::statistics::quantile;
 use crate::words::excerpt;
 
-pub(super) const FORMAT_HELP: &str = "help: write every date alike, as in 2025-01-23 or with English month names; \
-`data.date_format` (or --date-format) gives another format, such as \"%d/%m/%Y\"";
+pub(super) const FORMAT_HELP: &str = "help: write every date alike, as in 2025-01-23 or with \
+                                      English month names; `data.date_format` (or --date-format) \
+                                      gives another format, such as \"%d/%m/%Y\"";
 
 /// Cells that show which formats are worth trying on all.
 pub(super) const SAMPLED_DATES: usize = 100;
@@ -66,7 +67,8 @@ impl Sheet {
         let example = excerpt(&self.text(first, column));
         match &readings[..] {
             [] => bail!(
-                "{name}, line {}: `{example}` in column `{label}` is not a date in a known format\n{FORMAT_HELP}",
+                "{name}, line {}: `{example}` in column `{label}` is not a date in a known \
+                 format\n{FORMAT_HELP}",
                 self.line(first)
             ),
             [_] => Ok(readings.remove(0)),
@@ -75,8 +77,9 @@ impl Sheet {
                 Reading { format: second, .. },
                 ..,
             ] => bail!(
-                "{name}: dates such as `{example}` in column `{label}` fit both {first} and {second}\n\
-help: set `data.date_format` (or --date-format) to \"{first}\" or \"{second}\""
+                "{name}: dates such as `{example}` in column `{label}` fit both {first} and \
+                 {second}\n\
+                 help: set `data.date_format` (or --date-format) to \"{first}\" or \"{second}\""
             ),
         }
     }

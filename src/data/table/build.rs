@@ -196,7 +196,9 @@ impl Grouping {
         let first = cells.next().unwrap_or_default();
         if let Some(other) = cells.find(|&cell| cell != first) {
             bail!(
-                "{file}: totals cannot go by `{}`, which is both `{}` and `{}` within one series\nhelp: name it among the id columns, with --series",
+                "{file}: totals cannot go by `{}`, which is both `{}` and `{}` within one \
+                 series\n\
+                 help: name it among the id columns, with --series",
                 self.label,
                 excerpt(first),
                 excerpt(other)

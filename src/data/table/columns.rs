@@ -109,7 +109,8 @@ impl Table {
                 )
             }
             ref several => bail!(
-                "{} has {} that `{name}` may mean\nhelp: give the exact name, or rename the columns",
+                "{} has {} that `{name}` may mean\n\
+                 help: give the exact name, or rename the columns",
                 self.name,
                 count(several.len(), "column")
             ),

@@ -17,8 +17,9 @@ use crate::words::count;
 /// The column that counting rows adds.
 pub(super) const COUNT: &str = "count";
 
-pub(crate) const GATHER_HELP: &str = "if its rows are orders or events, gather them into periods, as with \
-    --every 1d --aggregate sum (`data.every` and `data.aggregate`)";
+pub(crate) const GATHER_HELP: &str = "if its rows are orders or events, gather them into periods, \
+                                      as with --every 1d --aggregate sum (`data.every` and \
+                                      `data.aggregate`)";
 
 /// The first or last period is only partly there if fewer of the others than this leave as much
 /// of their own start or end without rows.
@@ -119,7 +120,8 @@ impl Gathering {
             Some(aggregate) => aggregate,
             None if bins.iter().flatten().all(|bin| bin.rows.len() == 1) => Aggregate::Last,
             None => bail!(
-                "{} has several rows in a period\nhelp: say how to gather them, with --aggregate sum, mean, last or count",
+                "{} has several rows in a period\n\
+                 help: say how to gather them, with --aggregate sum, mean, last or count",
                 table.name
             ),
         };

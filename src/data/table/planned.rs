@@ -30,7 +30,9 @@ impl Numbers {
         if let Some(first) = written.next().filter(|_| is_sparse || is_flag) {
             ensure!(
                 written.all(|value| value == first),
-                "{file}: the known column `{}` is empty on most rows, which may mean 0 or no change\nhelp: fill in its empty cells",
+                "{file}: the known column `{}` is empty on most rows, which may mean 0 or no \
+                 change\n\
+                 help: fill in its empty cells",
                 self.column.label
             );
             self.values

@@ -90,7 +90,11 @@ impl Table {
                 .then(|| self.copied_opens(lag))
                 .flatten()
             {
-                warnings.push(format!("{file}: `{label}` merely copies {whose} close on {}; it may not be a true open", rows(&copies)));
+                warnings.push(format!(
+                    "{file}: `{label}` merely copies {whose} close on {}; it may not be a true \
+                     open",
+                    rows(&copies)
+                ));
             }
         }
         warnings

@@ -98,8 +98,8 @@ fn ensure_identical(table: &Table, sheet: &Sheet, run: &[usize]) -> Result<()> {
     };
     bail!(
         "{}: lines {} and {} are different rows for {}\n\
-         help: {GATHER_HELP}; if the file holds several series, name their id columns in `data.series` \
-         (or --series); if one row is a mistake, remove it",
+         help: {GATHER_HELP}; if the file holds several series, name their id columns in \
+         `data.series` (or --series); if one row is a mistake, remove it",
         table.name,
         sheet.line(run[0].min(other)),
         sheet.line(run[0].max(other)),

@@ -93,7 +93,8 @@ pub(crate) fn forecast(
     let least = LONGEST_LAG + LEAST_TRAINING;
     ensure!(
         count >= least + 3,
-        "the files share {count} whole periods, but at least {} are needed\nhelp: use longer files, or --period week",
+        "the files share {count} whole periods, but at least {} are needed\n\
+         help: use longer files, or --period week",
         least + 3
     );
     if tested > count - least {

@@ -152,7 +152,8 @@ pub(crate) fn fit(request: &Request) -> Result<Fitted> {
     };
     let floored = is_matrix && average.moved + predictions.moved > 0;
     let warning = format!(
-        "a fitted Cholesky diagonal was floored at {}% of its median in {} predictions and {} leave-one-out fits; those lie far outside the data",
+        "a fitted Cholesky diagonal was floored at {}% of its median in {} predictions and {} \
+         leave-one-out fits; those lie far outside the data",
         100.0 * FLOOR_SHARE,
         predictions.moved,
         average.moved

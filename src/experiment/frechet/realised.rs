@@ -168,7 +168,10 @@ pub(super) fn realised(
         });
     }
     if singular > 0 {
-        warnings.push(format!("{singular} periods have a singular matrix (too few days for the assets); 0.01% of the mean variance was added to its diagonal"));
+        warnings.push(format!(
+            "{singular} periods have a singular matrix (too few days for the assets); 0.01% of \
+             the mean variance was added to its diagonal"
+        ));
     }
     Ok(periods)
 }

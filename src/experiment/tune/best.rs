@@ -59,7 +59,8 @@ impl Experiment<'_> {
         };
         document.set(&["split", "tuned_until"], tuned_until, "")?;
         Ok(format!(
-            "# The best settings found for `{}`. Rows up to `split.tuned_until` chose them, and are never scored.\n\n{}",
+            "# The best settings found for `{}`. Rows up to `split.tuned_until` chose them, and \
+             are never scored.\n\n{}",
             plan.model, document.table
         ))
     }

@@ -92,7 +92,8 @@ impl Experiment<'_> {
     }
 
     fn tuning_plan(&self, jobs: &Jobs) -> Result<&TuneSpec> {
-        let help = "help: add a [tune] table that lists values for a model's keys, such as hidden = [16, 32, 64]";
+        let help = "help: add a [tune] table that lists values for a model's keys, such as hidden \
+                    = [16, 32, 64]";
         let plan = self
             .config
             .tune
@@ -103,7 +104,8 @@ impl Experiment<'_> {
         })?;
         ensure!(
             plan.budget.is_none() || jobs.shard.is_none(),
-            "a time budget cannot be shared among shards\nhelp: replace `tune.budget` with `tune.trials`"
+            "a time budget cannot be shared among shards\n\
+             help: replace `tune.budget` with `tune.trials`"
         );
         ensure!(
             matches!(self.config.data.source, Source::File(_)),

@@ -189,7 +189,8 @@ fn compare(
     });
     ensure!(
         !origins.is_empty(),
-        "there are too few training rows to compare its members\nhelp: lower `split.test`, or use a longer file"
+        "there are too few training rows to compare its members\n\
+         help: lower `split.test`, or use a longer file"
     );
     let made = understudies
         .map(|understudy| understudy.out_of_sample(training, origins.clone(), task.horizon));

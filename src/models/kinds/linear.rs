@@ -93,7 +93,8 @@ impl Spec for LinearSpec {
         let windows = Windows::choose(&self.inputs, training, task)?;
         ensure!(
             windows.len() <= limits::LINEAR_INPUTS,
-            "its window has {} values, past the limit of {} for a linear model\nhelp: lower `window`, or use fewer features",
+            "its window has {} values, past the limit of {} for a linear model\n\
+             help: lower `window`, or use fewer features",
             windows.len(),
             limits::LINEAR_INPUTS
         );

@@ -55,7 +55,8 @@ impl Model {
             .context("the file is damaged")?;
         ensure!(
             envelope.format_version <= FORMAT_VERSION,
-            "the file has format version {}, newer than the version {FORMAT_VERSION} that this program reads; upgrade lstm-forecast",
+            "the file has format version {}, newer than the version {FORMAT_VERSION} that this \
+             program reads; upgrade lstm-forecast",
             envelope.format_version
         );
         let intact = replace(&mut bytes, &envelope.checksum, BLANK).is_ok()

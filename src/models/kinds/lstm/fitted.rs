@@ -58,10 +58,9 @@ impl Lstm {
         };
         let trust = match self.trust {
             1.0 => String::new(),
-            0.0 => {
-                "; it gained nothing clear on the validation rows, so it forecasts the last value"
-                    .to_owned()
-            }
+            0.0 => "; it gained nothing clear on the validation rows, so it forecasts the last \
+                    value"
+                .to_owned(),
             share => {
                 format!(
                     "; its gain on the validation rows was slight, so it keeps {:.0}% of its moves",
@@ -73,7 +72,8 @@ impl Lstm {
         let untrained = match self.penalty {
             _ if !is_untrained || self.trust == 0.0 => "",
             Some(_) => {
-                "; no epoch improved on its start, so it is the ridge regression that it started from"
+                "; no epoch improved on its start, so it is the ridge regression that it started \
+                 from"
             }
             None => "; no epoch improved on its start, so it has learned nothing from these rows",
         };

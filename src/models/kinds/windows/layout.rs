@@ -202,7 +202,8 @@ impl Windows {
         });
         ensure!(
             !holdout.early.is_empty(),
-            "it needs {} training rows that have all of its features (window {} + {} to train on)\n\
+            "it needs {} training rows that have all of its features (window {} + {} to train \
+             on)\n\
              help: lower `window` or `split.test`, or use longer files",
             self.window + self.horizon,
             self.window,

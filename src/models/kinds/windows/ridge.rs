@@ -159,7 +159,10 @@ impl Ridge {
 
     /// Weights `[output, input + intercept]`, row-major.
     pub(crate) fn solve(&self, penalty: f64) -> Result<Vec<f32>> {
-        let coefficients = self.coefficients(penalty).context("its inputs are collinear, or too large, for so light a penalty\nhelp: raise `penalty`, or leave it and `scaling` to their defaults")?;
+        let coefficients = self.coefficients(penalty).context(
+            "its inputs are collinear, or too large, for so light a penalty\n\
+             help: raise `penalty`, or leave it and `scaling` to their defaults",
+        )?;
         Ok(coefficients.iter().map(|&value| value as f32).collect())
     }
 
