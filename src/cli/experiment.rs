@@ -103,7 +103,8 @@ impl ExperimentArgs {
             )
         });
         // A saved config goes on in the folder that it was saved in.
-        let home = path.parent().filter(|_| {
+        let here = Path::new(".").join(path);
+        let home = here.parent().filter(|_| {
             path.ends_with(SAVED_CONFIG) && owner.data.is_empty() && self.out.is_none()
         });
         let out = match &self.out {
