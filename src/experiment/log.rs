@@ -134,9 +134,11 @@ fn append(log: &Path, files: &[File]) -> Result<()> {
         file.save_as(&new.join(&file.name))?;
     }
     let last = numbered(log).pop();
-    if last.as_ref().is_some_and(|last| {
-        are_same(&last.path.join(FORECASTS), &new.join(FORECASTS)).unwrap_or(false)
-    }) {
+    let is_repeat = last.as_ref().is_some_and(|last| {
+        let is_same = |file: &File| are_same(&last.path.join(&file.name), &new.join(&file.name));
+        files.iter().all(|file| is_same(file).unwrap_or(false))
+    });
+    if is_repeat {
         return Ok(());
     }
     let next = last.map_or(1, |last| last.number + 1);
