@@ -182,7 +182,7 @@ impl Trained<'_> {
     ) -> Result<T> {
         let mut models = Models {
             fitted: self.models.fitted.clone(),
-            failures: Vec::new(),
+            ..Models::default()
         };
         let result = self
             .experiment

@@ -1,7 +1,7 @@
 //! An experiment's models: those that are usable, and why the others are not.
 
 use anyhow::{Error, Result, anyhow, ensure};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 
 use super::run::Entry;
@@ -12,6 +12,8 @@ use crate::words::first_line;
 pub(crate) struct Models {
     pub fitted: IndexMap<String, Model>,
     pub failures: Vec<Failure>,
+    /// Those that were loaded from among the models fitted on all rows.
+    pub loaded_finals: IndexSet<String>,
 }
 
 pub(crate) struct Failure {

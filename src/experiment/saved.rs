@@ -21,6 +21,7 @@ pub(crate) const FINAL_FOLDER: &str = "final";
 struct Saved {
     model: Model,
     written: SystemTime,
+    is_final: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,8 +33,14 @@ enum Purpose {
 impl Models {
     /// The fitted models' files, named within an output folder.
     pub(crate) fn files(&self) -> Result<Vec<File>> {
-        let file =
-            |(name, model): (&String, &Model)| Ok(File::new(&file_name(name), model.to_bytes()?));
+        let file = |(name, model): (&String, &Model)| {
+            let folder = if self.loaded_finals.contains(name) {
+                format!("{FINAL_FOLDER}/")
+            } else {
+                String::new()
+            };
+            Ok(File::new(&(folder + &file_name(name)), model.to_bytes()?))
+        };
         Vec::from_iter(&self.fitted)
             .into_par_iter()
             .map(file)
@@ -133,7 +140,17 @@ impl Experiment<'_> {
             .zip(self.read_saved(out));
         let mut models = Models::default();
         for (spec, (whole, judged)) in self.config.models.iter().zip(both) {
-            models.add(&spec.name, self.later_model(spec, whole, judged));
+            let whole = whole.map(|saved| {
+                Ok(Saved {
+                    is_final: true,
+                    ..saved?
+                })
+            });
+            let chosen = self.later_model(spec, whole, judged);
+            if chosen.as_ref().is_ok_and(|saved| saved.is_final) {
+                models.loaded_finals.insert(spec.name.clone());
+            }
+            models.add(&spec.name, chosen.map(|saved| saved.model));
         }
         Ok(models)
     }
@@ -143,7 +160,7 @@ impl Experiment<'_> {
         spec: &ModelSpec,
         whole: Option<Result<Saved>>,
         judged: Option<Result<Saved>>,
-    ) -> Result<Model> {
+    ) -> Result<Saved> {
         let check = |saved: Result<Saved>| {
             let saved = saved?;
             let fresh = self.ensure_fresh(&saved.model, spec, Purpose::Forecast);
@@ -173,7 +190,7 @@ impl Experiment<'_> {
                 spec.name
             ));
         }
-        Ok(chosen.model)
+        Ok(chosen)
     }
 
     /// Fails with the cause if the model's settings, or the rows that it trained on, have changed.
@@ -232,6 +249,7 @@ impl Saved {
         );
         Ok(Self {
             written: metadata.modified()?,
+            is_final: false,
             model: Model::from_bytes(fs::read(path)?)?,
         })
     }
