@@ -14,7 +14,7 @@ use crate::forecast::{Forecasts, Origin, Request};
 use crate::keys::Section;
 use crate::nn::{Device, LossCurve, Tensors};
 use crate::observer::{Observer, Silent};
-use crate::validation::{OutOfSample, sample_origins};
+use crate::validation::{HELD_OUT_SHARE, OutOfSample, sample_origins};
 
 /// A kind's entry in the registry.
 #[derive(Debug)]
@@ -66,6 +66,11 @@ pub(crate) trait Spec: Debug + Send + Sync {
     /// The other models that it is built from. [`Task::members`] brings them, fitted.
     fn members(&self) -> &[String] {
         &[]
+    }
+
+    /// The share of the training rows that it holds out.
+    fn held_out_share(&self) -> f64 {
+        HELD_OUT_SHARE
     }
 
     /// Whether it is given the effects of known inputs and holidays.

@@ -165,6 +165,10 @@ impl Spec for PerSeries {
         self.spec.needs(horizon, season)
     }
 
+    fn held_out_share(&self) -> f64 {
+        self.spec.held_out_share()
+    }
+
     fn named_features(&self) -> &[String] {
         self.spec.named_features()
     }

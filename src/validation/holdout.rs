@@ -33,14 +33,7 @@ impl Holdout {
         for (index, series) in training.series.iter().enumerate() {
             let rows = series.len();
             let first = first_origin(index).unwrap_or(rows);
-            let spare = rows.saturating_sub(first + 1 + horizon);
-            let wanted = (share * rows.saturating_sub(first) as f64).round() as usize;
-            let held = wanted.max(horizon).min(spare);
-            let cut = if share > 0.0 && held >= horizon {
-                rows - held
-            } else {
-                rows
-            };
+            let cut = Self::cut(rows, first, horizon, share);
             cuts.push(cut);
             early.push(first..cut.saturating_sub(horizon));
             late.push(if cut < rows {
@@ -66,6 +59,18 @@ impl Holdout {
             early: with_outcomes(early),
             late: with_outcomes(late),
             tried: with_outcomes(tried),
+        }
+    }
+
+    /// The number of early rows of a series whose earliest origin is `first`.
+    pub(crate) fn cut(rows: usize, first: usize, horizon: usize, share: f64) -> usize {
+        let spare = rows.saturating_sub(first + 1 + horizon);
+        let wanted = (share * rows.saturating_sub(first) as f64).round() as usize;
+        let held = wanted.max(horizon).min(spare);
+        if share > 0.0 && held >= horizon {
+            rows - held
+        } else {
+            rows
         }
     }
 

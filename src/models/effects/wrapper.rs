@@ -20,7 +20,7 @@ use crate::models::contract::{
 };
 use crate::nn::Tensors;
 use crate::statistics::mean;
-use crate::validation::HELD_OUT_SHARE;
+use crate::validation::{HELD_OUT_SHARE, Holdout};
 use crate::words::list;
 
 /// Stands where a kind's name would in a model file.
@@ -240,9 +240,9 @@ impl Spec for WithEffects {
         if guess.is_none() && !has_known(training) {
             return self.0.fit(training, task);
         }
-        let early = training.slice(|series| {
-            0..((1.0 - HELD_OUT_SHARE) * training.series[series].len() as f64) as usize
-        });
+        let share = self.0.held_out_share().max(HELD_OUT_SHARE);
+        let early = training
+            .slice(|series| 0..Holdout::cut(training.series[series].len(), 0, task.horizon, share));
         let on = |rows| Adjustment::fit(rows, task, guess.as_ref());
         let (understudy, adjustment) = rayon::join(|| on(&early), || on(training));
         let adjustment = adjustment?;

@@ -28,7 +28,7 @@ const FULL_TRUST: f64 = 3.0;
 impl Spec for LstmSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
         let windows = Windows::fit(&self.inputs, training, task)?;
-        let holdout = windows.holdout(training, self.validation.unwrap_or(HELD_OUT_SHARE))?;
+        let holdout = windows.holdout(training, self.held_out_share())?;
         let all = windows.all_origins(training)?;
         let plan = Plan::new(self, &windows, holdout.early.len())?;
         let cutter = Cutter::new(&windows, training, all.iter())?;
@@ -99,6 +99,10 @@ impl Spec for LstmSpec {
             progress: &*progress,
         };
         Ok(Arc::new(trainer.train_again(self, judged, &all)?))
+    }
+
+    fn held_out_share(&self) -> f64 {
+        self.validation.unwrap_or(HELD_OUT_SHARE)
     }
 
     fn takes_known(&self) -> bool {
