@@ -79,6 +79,7 @@ pub(crate) fn panel_every(spacing: Spacing, series: Vec<Vec<f64>>) -> Panel {
         default_features: [0].into(),
         series: series.into_iter().enumerate().map(dated).collect(),
         calendar: calendar.into(),
+        is_market: false,
     }
 }
 

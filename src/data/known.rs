@@ -95,6 +95,7 @@ impl Panel {
                 .collect(),
             default_features: self.default_features.clone(),
             calendar: Arc::new(self.calendar.with_holidays(holidays)),
+            is_market: self.is_market,
         }
     }
 

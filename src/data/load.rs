@@ -241,6 +241,7 @@ impl DataSpec {
             default_features: (0..=selection.defaults).chain(past_covariates).collect(),
             columns: columns.into(),
             calendar: layout.calendar.clone(),
+            is_market,
         };
         if let Some(holidays) = layout.calendar.holidays.clone() {
             panel = panel.with_holidays(holidays);

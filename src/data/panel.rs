@@ -226,6 +226,8 @@ pub(crate) struct Panel {
     pub default_features: Arc<[usize]>,
     pub series: Vec<Series>,
     pub calendar: Arc<Calendar>,
+    /// Whether the targets are a market's prices or volumes, whose spikes are real.
+    pub is_market: bool,
 }
 
 impl Panel {
@@ -279,6 +281,7 @@ impl Panel {
             default_features: self.default_features.clone(),
             series,
             calendar: self.calendar.clone(),
+            is_market: self.is_market,
         }
     }
 

@@ -63,6 +63,7 @@ fn panel(value: impl Fn(usize, usize, usize) -> f64) -> Panel {
         default_features: [0, 1].into(),
         series: vec![series(0), series(1)],
         calendar: open_calendar(Spacing::Microseconds(DAY)).into(),
+        is_market: false,
     }
 }
 

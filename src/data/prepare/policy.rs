@@ -188,6 +188,7 @@ impl Layout {
                 .map(earlier_half)
                 .collect(),
             calendar: self.calendar.clone(),
+            is_market: false,
         };
         let wandering = mean(
             panel

@@ -74,13 +74,13 @@ impl Cleaning {
 }
 
 impl Rows {
-    /// Fills each gap and, unless the series `is_price`, tames each spike. `cycles` are the lengths
+    /// Fills each gap and, unless the series `is_market`, tames each spike. `cycles` are the lengths
     /// of the seasons that it may have.
     pub(crate) fn into_series(
         mut self,
         columns: &[Column],
         cycles: &[usize],
-        is_price: bool,
+        is_market: bool,
         cleaning: &mut Cleaning,
     ) -> Series {
         let written = self.columns[0].clone();
@@ -88,7 +88,7 @@ impl Rows {
             if column.role.is_known() {
                 continue;
             }
-            let is_measured = !is_price && column.role != Role::Calendar;
+            let is_measured = !is_market && column.role != Role::Calendar;
             let spikes = if is_measured {
                 spikes::blank(values, cycles)
             } else {
@@ -113,7 +113,7 @@ impl Series {
     /// The same rows with another target, which is NaN in a gap, and is cleaned as a file's is.
     pub(crate) fn with_target(&self, panel: &Panel, written: Vec<f64>, cycles: &[usize]) -> Self {
         let mut target = written.clone();
-        if !panel.is_price() {
+        if !panel.is_market {
             spikes::blank(&mut target, cycles);
         }
         fill::fill(&mut target, cycles);
