@@ -237,6 +237,8 @@ impl Spec for AutoSpec {
         };
         match lstm.transpose() {
             Ok(lstm) => auto.lstm = lstm,
+            // The intervals were sized for the LSTM alone.
+            Err(error) if auto.choices.share == 1.0 => return Err(error),
             Err(error) => auto.choices.failure = Some(first_line(&error)),
         }
         Ok(Arc::new(auto))
