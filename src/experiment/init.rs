@@ -1,10 +1,14 @@
 //! A commented config suited to one file.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use toml::Value;
 
 use super::data_keys::data_keys;
+use crate::config::Config;
 use crate::data::{DataSpec, Numbers, Panel, Seasons, Table};
+use crate::keys::Document;
 use crate::models::{default_window, registry};
 use crate::observer::Observer;
 use crate::words::list;
@@ -69,7 +73,7 @@ pub(crate) fn config_for(
         .collect();
 
     let Features { used, others } = Features::of(table, panel);
-    Ok(format!(
+    let config = format!(
         include_str!("init.toml.in"),
         data = data_keys(spec, table, seasons)?,
         horizon = horizon,
@@ -83,7 +87,13 @@ pub(crate) fn config_for(
         members = Value::from(members),
         window = default_window(rows - test, seasons, horizon),
         test = test,
-    ))
+    );
+    Config::new(Document::parse(
+        "the new config",
+        config.clone(),
+        Path::new(""),
+    )?)?;
+    Ok(config)
 }
 
 struct Features {
