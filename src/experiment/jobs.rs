@@ -113,16 +113,14 @@ impl Experiment<'_> {
     fn job_key(&self, model: &ModelSpec, fold: &Fold, task: &Task) -> Result<String> {
         let span = fold.span(self.panel());
         let settings = Settings::new(model, &span, task)?;
+        let sums = self.config.totals.sums(&self.data);
         let identity = json!({
-            "program": env!("SOURCE_FINGERPRINT"),
-            "device": task.device,
+            "circumstances": self.circumstances(),
             "rows": span.digest(&settings.columns(&span)?),
             "settings": settings,
-            "spacing": span.calendar.spacing,
-            "roles": Vec::from_iter(span.columns.iter().map(|column| column.role).filter(|role| role.is_price())),
             "origins": fold.within_span().origins(&self.config.split),
             "levels": self.config.levels,
-            "totals": Vec::from_iter(self.config.totals.sums(&self.data).into_iter().map(|sum| json!([sum.by, sum.members]))),
+            "totals": Vec::from_iter(sums.iter().map(|sum| json!([sum.by, sum.members]))),
             "seasons": Vec::from_iter(task.seasons.all()),
         });
         Ok(Digest::of(identity.to_string().as_bytes()))

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use indexmap::{IndexMap, IndexSet};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::saved::FINAL_FOLDER;
 use super::setup::MOST_NAMED;
@@ -77,15 +77,21 @@ impl Experiment<'_> {
         judged
     }
 
-    fn making(&self, judged_by: &str) -> Making {
+    /// What a fit depends on besides its settings and its rows.
+    pub(super) fn circumstances(&self) -> Value {
         let panel = self.panel();
-        let circumstances = json!([
-            env!("SOURCE_FINGERPRINT"),
-            self.device,
-            judged_by,
-            panel.is_price(),
-            panel.calendar.describe()
-        ]);
+        let roles = panel.columns.iter().map(|column| column.role);
+        json!({
+            "program": env!("SOURCE_FINGERPRINT"),
+            "device": self.device,
+            "calendar": panel.calendar.describe(),
+            "is_price": panel.is_price(),
+            "prices": Vec::from_iter(roles.filter(|role| role.is_price())),
+        })
+    }
+
+    fn making(&self, judged_by: &str) -> Making {
+        let circumstances = json!([self.circumstances(), judged_by]);
         let overrides = self
             .config
             .document
