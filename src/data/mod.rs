@@ -27,5 +27,5 @@ pub(crate) use read::{Kind, Mark, ReadOptions, Sheet, Source, read_text};
 pub(crate) use roles::Role;
 pub(crate) use seasons::{SERIES_EXAMINED, Seasons, wanders};
 pub(crate) use split::{Fold, Split, SplitBy, Stride, TestRows, Walk};
-pub(crate) use table::{Aggregate, Gathering, Numbers, Table, Usage};
+pub(crate) use table::{Aggregate, Gathering, Numbers, Table, Usage, copied_opens};
 pub(crate) use time::{DAY, DAYS_A_YEAR, HOUR, SECOND, Time};

@@ -1,15 +1,12 @@
 //! The prices at which a forecast could really have been traded.
 
 use super::setup::Experiment;
-use crate::data::{DAY, DAYS_A_YEAR, Panel, Role, Series};
+use crate::data::{DAY, DAYS_A_YEAR, Panel, Role, Series, copied_opens};
 use crate::forecast::ForecastTable;
 use crate::scoring::{Market, Scores, Trade, Trading};
 use crate::statistics::{mean, thin};
 
-/// Opens that copy a close on more of the rows than this are no prices of their own.
-const COPIED_SHARE: f64 = 0.1;
-
-/// The latest rows that show whether they do, and how many rows a year has.
+/// The latest rows that show whether opens copy a close, and how many rows a year has.
 const RECENT_ROWS: usize = 1_000;
 const SERIES_TRIED: usize = 20;
 
@@ -49,14 +46,8 @@ impl Session {
             close: panel.with_role(Role::Close)?,
         };
         let recent = series.latest(RECENT_ROWS);
-        let copies = |lag: usize| {
-            let pairs = recent
-                .column(session.open)
-                .iter()
-                .skip(lag)
-                .zip(recent.column(session.close));
-            mean(pairs.map(|(open, close)| f64::from(open == close))) > COPIED_SHARE
-        };
+        let opens = recent.column(session.open);
+        let copies = |lag| copied_opens(opens, recent.column(session.close), lag).is_some();
         (panel.is_price() && !copies(0) && !copies(1)).then_some(session)
     }
 }

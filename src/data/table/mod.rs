@@ -12,3 +12,4 @@ mod target;
 
 pub(crate) use columns::{Numbers, Table, Usage};
 pub(crate) use gather::{Aggregate, GATHER_HELP, Gathering};
+pub(crate) use quality::copied_opens;

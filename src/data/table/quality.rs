@@ -16,6 +16,13 @@ const NEAR_COPY: f64 = 0.1;
 /// Enough for a median.
 const SAMPLED_ROWS: usize = 10_000;
 
+/// The rows on which the open is the close of `lag` rows before, if there are too many.
+pub(crate) fn copied_opens(opens: &[f64], closes: &[f64], lag: usize) -> Option<Vec<usize>> {
+    let is_copy = |&row: &usize| opens[row] != 0.0 && opens[row] == closes[row - lag];
+    let copies: Vec<usize> = (lag..opens.len()).filter(is_copy).collect();
+    (copies.len() > 1 && copies.len() as f64 > COPIED_SHARE * opens.len() as f64).then_some(copies)
+}
+
 impl Table {
     /// Whether this column has zeros that stand for missing prices.
     fn has_missing_zeros(&self, numbers: &Numbers) -> bool {
@@ -59,17 +66,14 @@ impl Table {
                 0.5,
             )
         };
-        self.copied_opens(0).is_some() || distance(0) < NEAR_COPY * distance(1)
+        self.dates_of_copied_opens(0).is_some() || distance(0) < NEAR_COPY * distance(1)
     }
 
-    /// The dates on which the open is the close of `lag` rows before, if there are too many.
-    fn copied_opens(&self, lag: usize) -> Option<Vec<Time>> {
+    fn dates_of_copied_opens(&self, lag: usize) -> Option<Vec<Time>> {
         let opens = &self.with_role(Role::Open)?.values;
         let closes = &self.with_role(Role::Close)?.values;
-        let copies = self
-            .dates_where(|row| row >= lag && opens[row] != 0.0 && opens[row] == closes[row - lag]);
-        (copies.len() > 1 && copies.len() as f64 > COPIED_SHARE * opens.len() as f64)
-            .then_some(copies)
+        let copies = copied_opens(opens, closes, lag)?;
+        Some(copies.into_iter().map(|row| self.times[row]).collect())
     }
 
     /// What was done to one column, and what is suspect about it.
@@ -87,7 +91,7 @@ impl Table {
         }
         for (lag, whose) in ["the same row's", "the previous"].into_iter().enumerate() {
             if let Some(copies) = (column.role == Role::Open)
-                .then(|| self.copied_opens(lag))
+                .then(|| self.dates_of_copied_opens(lag))
                 .flatten()
             {
                 warnings.push(format!(
