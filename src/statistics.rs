@@ -28,6 +28,35 @@ pub(crate) fn autocovariance(values: &[f64], centre: f64, lag: usize) -> f64 {
     pairs.map(|(a, b)| (a - centre) * (b - centre)).sum::<f64>() / values.len() as f64
 }
 
+/// The autocorrelation at any lag.
+pub(crate) fn autocorrelation(values: &[f64]) -> impl Fn(usize) -> f64 + Copy {
+    let centre = Moments::of(values).mean;
+    let variance = autocovariance(values, centre, 0);
+    move |lag| autocovariance(values, centre, lag) / variance
+}
+
+/// The long-run variance: that of the values' mean, times their number.
+pub(crate) struct LongRunVariance {
+    pub plain: f64,
+    /// With weights that taper, so that it cannot be negative.
+    pub bartlett: f64,
+}
+
+impl LongRunVariance {
+    /// Values that lie `reach` or more places apart are taken to be independent.
+    pub(crate) fn of(values: &[f64], reach: usize) -> Self {
+        let centre = mean(values.iter().copied());
+        let mut plain = autocovariance(values, centre, 0);
+        let mut bartlett = plain;
+        for lag in 1..reach {
+            let shared = 2.0 * autocovariance(values, centre, lag);
+            plain += shared;
+            bartlett += (1.0 - lag as f64 / reach as f64) * shared;
+        }
+        Self { plain, bartlett }
+    }
+}
+
 /// Each value minus the one `lag` places before it.
 pub(crate) fn changes(values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
     values
@@ -57,14 +86,16 @@ pub(crate) fn thin<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Cl
     spread(items.len(), most).map(|index| &items[index])
 }
 
+/// Of lists of one length, with divisor n.
+pub(crate) fn covariance(first: &[f64], second: &[f64]) -> f64 {
+    let [first_mean, second_mean] = [first, second].map(|values| Moments::of(values).mean);
+    let pairs = first.iter().zip(second);
+    mean(pairs.map(|(first, second)| (first - first_mean) * (second - second_mean)))
+}
+
 /// Pearson's, of lists of one length.
 pub(crate) fn correlation(first: &[f64], second: &[f64]) -> f64 {
-    let [a, b] = [first, second].map(Moments::of);
-    let products = first
-        .iter()
-        .zip(second)
-        .map(|(first, second)| (first - a.mean) * (second - b.mean));
-    mean(products) / (a.deviation * b.deviation)
+    covariance(first, second) / (Moments::of(first).deviation * Moments::of(second).deviation)
 }
 
 /// Zero for no values.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::gap_test::gaps;
-use crate::statistics::{autocovariance, mean};
+use crate::statistics::{LongRunVariance, autocovariance, mean};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct DieboldMariano {
@@ -45,13 +45,7 @@ impl DieboldMariano {
                 "the difference in loss never varies"
             });
         }
-        let mut plain = gap_variance;
-        let mut bartlett = gap_variance;
-        for lag in 1..horizon {
-            let covariance = 2.0 * autocovariance(&gaps, centre, lag);
-            plain += covariance;
-            bartlett += (1.0 - lag as f64 / steps) * covariance;
-        }
+        let LongRunVariance { plain, bartlett } = LongRunVariance::of(&gaps, horizon);
         // Rounding must not pass a variance that is really zero.
         let plain = if plain.abs() < 1e-12 * gap_variance {
             0.0

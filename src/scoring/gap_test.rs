@@ -3,7 +3,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::statistics::{autocovariance, inverse, mean};
+use crate::statistics::{LongRunVariance, autocorrelation, covariance, inverse, mean};
 
 /// Beyond this the autocorrelation cannot be told from 1, at which nothing could be tested.
 const HIGHEST_AUTOCORRELATION: f64 = 0.98;
@@ -84,32 +84,14 @@ pub(super) fn gaps(own: &[f64], rival: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-fn covariance(first: &[f64], second: &[f64]) -> f64 {
-    let first_mean = mean(first.iter().copied());
-    let second_mean = mean(second.iter().copied());
-    mean(
-        first
-            .iter()
-            .zip(second)
-            .map(|(first, second)| (first - first_mean) * (second - second_mean)),
-    )
-}
-
 /// How many times the variance of the gaps' mean exceeds that of as many independent gaps. Each
 /// estimate can be small by chance, which would claim a win, so the largest counts.
 pub(super) fn inflation(own: &[f64], rival: &[f64], overlap: usize) -> f64 {
     let gaps = &gaps(own, rival);
     let count = gaps.len() as f64;
-    let centre = mean(gaps.iter().copied());
-    let variance = autocovariance(gaps, centre, 0);
-    let correlation = |lag: usize| autocovariance(gaps, centre, lag) / variance;
-
-    let within: Vec<f64> = (1..overlap).map(correlation).collect();
-    let plain = 1.0 + 2.0 * within.iter().sum::<f64>();
-    let tapered = (1..)
-        .zip(&within)
-        .map(|(lag, value)| (1.0 - f64::from(lag) / overlap as f64) * value);
-    let overlapping = plain.max(1.0 + 2.0 * tapered.sum::<f64>()).max(1.0);
+    let correlation = autocorrelation(gaps);
+    let LongRunVariance { plain, bartlett } = LongRunVariance::of(gaps, overlap);
+    let overlapping = (plain.max(bartlett) / covariance(gaps, gaps)).max(1.0);
 
     // Past the overlap, dependence is taken to die away as an autoregression's does. At one step
     // this is (1 + r) / (1 - r). Both correlations are corrected for their bias in a short sample.
@@ -127,9 +109,7 @@ pub(super) fn inflation(own: &[f64], rival: &[f64], overlap: usize) -> f64 {
 
 /// Geyer's (1992) sum finds a weak but long memory, which the first lag understates.
 fn long_memory(values: &[f64]) -> f64 {
-    let centre = mean(values.iter().copied());
-    let variance = autocovariance(values, centre, 0);
-    let correlation = |lag: usize| autocovariance(values, centre, lag) / variance;
+    let correlation = autocorrelation(values);
     let lags = (0..MOST_LAGS.min(values.len() / 4)).step_by(2);
     let pairs = lags.map(|lag| correlation(lag) + correlation(lag + 1));
     2.0 * pairs.take_while(|&pair| pair > 0.0).sum::<f64>() - 1.0

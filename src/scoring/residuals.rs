@@ -5,7 +5,7 @@ use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::metrics::defined;
 use crate::forecast::ForecastTable;
-use crate::statistics::{Moments, autocovariance, mean};
+use crate::statistics::{autocorrelation, mean};
 
 const LAGS: usize = 10;
 
@@ -29,13 +29,8 @@ impl Residuals {
             .map(|own| own.iter().map(|&row| table.error(model, row)).collect())
             .collect();
         let longest = errors.iter().map(Vec::len).max().unwrap_or(0);
-        let moments: Vec<Moments> = errors.iter().map(|own| Moments::of(own)).collect();
-        let at = |lag| {
-            let each = errors.iter().zip(&moments).filter_map(|(own, moments)| {
-                defined(autocovariance(own, moments.mean, lag) / moments.deviation.powi(2))
-            });
-            defined(mean(each))
-        };
+        let by_lag: Vec<_> = errors.iter().map(|own| autocorrelation(own)).collect();
+        let at = |lag| defined(mean(by_lag.iter().filter_map(|own| defined(own(lag)))));
         let autocorrelation: Vec<f64> = (1..=LAGS.min(longest / 4)).map_while(at).collect();
         let n = longest as f64;
         let statistic = n

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classical::{self, Decomposition, Effect, Method, Sample, between, least_squares};
 use crate::models::contract::Kind;
-use crate::statistics::{autocovariance, mean};
+use crate::statistics::{autocorrelation, mean};
 
 pub(crate) const KIND: Kind = classical::kind::<Theta>();
 
@@ -98,9 +98,7 @@ impl Theta {
 
 /// By Bartlett's standard error.
 fn is_seasonal(values: &[f64], season: usize) -> bool {
-    let centre = mean(values.iter().copied());
-    let variance = autocovariance(values, centre, 0);
-    let correlation = |lag: usize| autocovariance(values, centre, lag) / variance;
+    let correlation = autocorrelation(values);
     let shorter: f64 = (1..season).map(|lag| correlation(lag).powi(2)).sum();
     correlation(season).abs()
         > SEASON_EVIDENCE * ((1.0 + 2.0 * shorter) / values.len() as f64).sqrt()

@@ -2,7 +2,7 @@
 
 use super::process::{Arima, Estimate, Form};
 use crate::models::kinds::classical::{Decomposition, Effect, Sample};
-use crate::statistics::{autocovariance, changes, mean};
+use crate::statistics::{LongRunVariance, changes, mean};
 
 /// A season this strong is differenced. It is Wang, Smith and Hyndman's (2006) 0.64, less what
 /// chance adds to their measure.
@@ -110,9 +110,7 @@ fn kpss(values: &[f64]) -> f64 {
     let rows = values.len() as f64;
     let centre = mean(values.iter().copied());
     let lags = (3.0 * rows.sqrt() / 13.0) as usize;
-    let tapered = (1..=lags)
-        .map(|lag| (1.0 - lag as f64 / (lags + 1) as f64) * autocovariance(values, centre, lag));
-    let variance = autocovariance(values, centre, 0) + 2.0 * tapered.sum::<f64>();
+    let variance = LongRunVariance::of(values, lags + 1).bartlett;
     let sums = values.iter().scan(0.0, |sum, value| {
         *sum += value - centre;
         Some(*sum * *sum)
