@@ -142,6 +142,19 @@ impl Series {
             .map_or(self.target(), |written| &written.sound[self.rows.clone()])
     }
 
+    /// The number of rows up to and including a time of another file.
+    pub(crate) fn rows_until_beside(&self, time: Time) -> usize {
+        self.times()
+            .partition_point(|&own| own.ticks_beside(time) <= time.ticks_beside(own))
+    }
+
+    /// The row at a time of another file.
+    pub(crate) fn row_at(&self, time: Time) -> Option<usize> {
+        let row = self.rows_until_beside(time).checked_sub(1)?;
+        let own = self.times()[row];
+        (own.ticks_beside(time) == time.ticks_beside(own)).then_some(row)
+    }
+
     /// The number of rows up to and including `time`.
     pub(crate) fn rows_until(&self, time: Time) -> usize {
         self.times().partition_point(|&own| own <= time)

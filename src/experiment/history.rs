@@ -70,7 +70,7 @@ impl History {
             let series = &self.series[row.series];
             let is_first = last_series.replace(row.series) != Some(row.series);
             // Without an origin, a forecast was made one row before its date.
-            let before = series.times()[..rows_until(series, row.date.shifted(-1))].last();
+            let before = series.times()[..series.rows_until_beside(row.date.shifted(-1))].last();
             if let Some(before) = before
                 .filter(|_| !file.has_origins)
                 .map(|time| time.like(row.date))
@@ -87,7 +87,7 @@ impl History {
         for rows in table.rows.chunk_by_mut(|a, b| a.series == b.series) {
             let series = &self.series[rows[0].series];
             let scale = mase_scale(
-                &series.sound()[..rows_until(series, rows[0].origin)],
+                &series.sound()[..series.rows_until_beside(rows[0].origin)],
                 season,
             );
             rows.iter_mut().for_each(|row| row.scale = scale);
@@ -134,7 +134,8 @@ impl History {
             let row = &table.rows[index];
             let series = &self.series[row.series];
             let value = model.values[index];
-            let source = (rows_until(series, row.origin) + (row.step - 1) % lag).checked_sub(lag);
+            let source =
+                (series.rows_until_beside(row.origin) + (row.step - 1) % lag).checked_sub(lag);
             source
                 .is_some_and(|source| (series.target()[source] - value).abs() <= 1e-6 * value.abs())
         };
@@ -143,15 +144,6 @@ impl History {
     }
 }
 
-/// The rows up to and including a time of another file.
-fn rows_until(series: &Series, time: Time) -> usize {
-    series
-        .times()
-        .partition_point(|&own| own.ticks_beside(time) <= time.ticks_beside(own))
-}
-
 fn value_at(series: &Series, time: Time) -> Option<f64> {
-    let row = rows_until(series, time).checked_sub(1)?;
-    let own = series.times()[row];
-    (own.ticks_beside(time) == time.ticks_beside(own)).then(|| series.actuals()[row])
+    Some(series.actuals()[series.row_at(time)?])
 }

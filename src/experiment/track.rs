@@ -115,7 +115,7 @@ impl Experiment<'_> {
             else {
                 continue;
             };
-            let before = series.rows_until(first.like(series.times()[0]));
+            let before = series.rows_until_beside(first);
             let scale = mase_scale(&series.sound()[..before], self.config.data.season());
             for &Path { issue, ref rows } in paths.values() {
                 let with_outcome = |index: usize| {
@@ -228,16 +228,10 @@ fn standing<'a>(issues: &'a [Issue], notes: &mut Vec<String>) -> Paths<'a> {
 
 /// Future dates were estimates, so steps count from the origin wherever the file still has that.
 fn with_outcome(series: &Series, row: Row) -> Option<Row> {
-    let find = |time: Time| {
-        series
-            .times()
-            .binary_search(&time.like(series.times()[0]))
-            .ok()
-    };
-    let origin = find(row.origin);
+    let origin = series.row_at(row.origin);
     let outcome = origin
         .map(|origin| origin + row.step)
-        .or_else(|| find(row.date))?;
+        .or_else(|| series.row_at(row.date))?;
     Some(Row {
         date: *series.times().get(outcome)?,
         actual: Some(series.actuals()[outcome]).filter(|actual| actual.is_finite())?,
