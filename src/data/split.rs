@@ -107,7 +107,7 @@ pub(crate) struct FoldCutter<'a> {
 
 impl Split {
     pub(crate) fn by(&self, panel: &Panel) -> SplitBy {
-        let numbered = matches!(panel.calendar.spacing, super::Spacing::Steps(_));
+        let numbered = panel.calendar.is_numbered();
         self.by.unwrap_or(if numbered {
             SplitBy::Series
         } else {

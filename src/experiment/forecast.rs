@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::folder::Folder;
 use super::run::Entry;
 use super::{Experiment, Failure, Models};
-use crate::data::{Fold, Series, Spacing, Time};
+use crate::data::{Fold, Series, Time};
 use crate::models::{Model, Task, fit_all, registry};
 use crate::observer::Silent;
 use crate::report::{Evaluation, Outlook};
@@ -138,7 +138,7 @@ impl Experiment<'_> {
     /// Fails, before any training, on what could not be forecast through `horizon` as it is asked for.
     pub(crate) fn ensure_forecastable(&self, horizon: usize) -> Result<()> {
         let panel = self.panel();
-        let is_numbered = matches!(panel.calendar.spacing, Spacing::Steps(_));
+        let is_numbered = panel.calendar.is_numbered();
         for (series, lag) in panel.series.iter().zip(panel.lags()) {
             if let Some(gap) = self
                 .gap_in_plan(series, horizon)

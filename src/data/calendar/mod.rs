@@ -7,5 +7,6 @@ mod spacing;
 #[cfg(test)]
 mod tests;
 
+pub(super) use pattern::MonthDay;
 pub(crate) use pattern::{Calendar, Cycle};
 pub(crate) use spacing::Spacing;

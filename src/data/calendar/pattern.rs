@@ -43,7 +43,7 @@ pub(super) enum Pattern {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum MonthDay {
+pub(in crate::data) enum MonthDay {
     /// Or the last, in a shorter month.
     Number(u32),
     FirstWeekday,
@@ -60,7 +60,7 @@ pub(crate) struct Cycle {
 
 impl MonthDay {
     /// `month` counts from January of year 0.
-    pub(super) fn date(self, month: i64) -> Option<NaiveDate> {
+    pub(in crate::data) fn date(self, month: i64) -> Option<NaiveDate> {
         let first = NaiveDate::from_ymd_opt(
             month.div_euclid(12).try_into().ok()?,
             month.rem_euclid(12) as u32 + 1,
@@ -82,6 +82,16 @@ impl Calendar {
             holidays: Some(holidays),
             ..self.clone()
         }
+    }
+
+    /// Whether its rows have numbers, and no dates.
+    pub(crate) fn is_numbered(&self) -> bool {
+        matches!(self.spacing, Spacing::Steps(_))
+    }
+
+    /// Whether its periods are days, or parts of days.
+    pub(crate) fn has_days(&self) -> bool {
+        !self.cycles().is_empty() && self.spacing.ticks() <= DAY
     }
 
     /// Whether it has closed days or hours.

@@ -207,7 +207,7 @@ impl Layout {
             .iter()
             .map(|cycle| cycle.rows.round() as usize)
             .collect();
-        if matches!(self.calendar.spacing, Spacing::Steps(_)) {
+        if self.calendar.is_numbered() {
             cycles.extend(USUAL_SEASONS);
         }
         cycles.extend(declared.iter().filter(|&&season| season > 1));

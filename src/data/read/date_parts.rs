@@ -7,6 +7,7 @@ use super::{Kind, Sheet};
 use crate::data::Time;
 
 pub(super) const YEAR_NAMES: [&str; 4] = ["year", "yr", "yyyy", "年"];
+pub(super) const QUARTER_NAMES: [&str; 3] = ["quarter", "qtr", "四半期"];
 
 pub(super) struct Parts {
     pub times: Vec<Option<Time>>,
@@ -98,7 +99,7 @@ impl Sheet {
                 &[column],
             );
         }
-        let column = month.or(self.find_any(&["quarter", "qtr", "四半期"]))?;
+        let column = month.or(self.find_any(&QUARTER_NAMES))?;
         let first_month = if month.is_some() {
             month_number
         } else {

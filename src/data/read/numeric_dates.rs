@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use chrono::{DateTime, Datelike};
 
 use super::Sheet;
-use super::date_parts::YEAR_NAMES;
+use super::date_parts::{QUARTER_NAMES, YEAR_NAMES};
 use super::dates::Format;
 use super::written_dates::{Reading, SAMPLED_DATES};
 use crate::data::roles::{date_rank, names_steps, names_weeks};
@@ -132,9 +132,7 @@ impl Sheet {
                 .collect()
         };
         let may_be_years = (YEAR_NAMES.contains(&label) || label == "date") && !has_origins;
-        let names_quarters = ["quarter", "qtr", "四半期"]
-            .iter()
-            .any(|word| label.contains(word));
+        let names_quarters = QUARTER_NAMES.iter().any(|word| label.contains(word));
         // `201801` is a month, unless the name or a number past 12 says that it is a week.
         let choices: [&[&str]; 5] = [
             if names_quarters { &["%Y%q"] } else { &[] },

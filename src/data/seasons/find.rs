@@ -2,8 +2,8 @@
 
 use super::correlation::{LONGEST_SEASON, Moves};
 use super::phases::PhaseTest;
+use crate::data::Panel;
 use crate::data::calendar::Cycle;
-use crate::data::{Panel, Spacing};
 
 /// A year of more rows than this is followed by its date, not by a window that reaches back to it.
 const LONGEST_WINDOWED_YEAR: f64 = 60.0;
@@ -69,7 +69,7 @@ impl Seasons {
 
 fn find(training: &Panel) -> Vec<usize> {
     let moves = Moves::of(training);
-    if matches!(training.calendar.spacing, Spacing::Steps(_)) {
+    if training.calendar.is_numbered() {
         return Vec::from_iter(moves.search().or_else(|| usual_season(training)));
     }
     let mut found = Vec::new();

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 
 use super::Table;
 use super::columns::{Numbers, Stretch};
+use crate::data::calendar::MonthDay;
 use crate::data::time::FIRST_MONDAY;
 use crate::data::{Role, Spacing, Time};
 use crate::limits;
@@ -228,12 +229,7 @@ impl Gathering {
         match self.every {
             Some(Spacing::Months(months)) => {
                 let month = period * i64::from(months);
-                NaiveDate::from_ymd_opt(
-                    month.div_euclid(12) as i32,
-                    month.rem_euclid(12) as u32 + 1,
-                    1,
-                )
-                .map_or(zero, Time::date)
+                MonthDay::Number(1).date(month).map_or(zero, Time::date)
             }
             Some(every) => zero.shifted(FIRST_MONDAY + period * every.ticks()),
             None => zero.shifted(period),

@@ -98,9 +98,9 @@ impl Guess {
 
 /// How far each day lay from its level and season, summed over some series.
 fn daily_surprises(training: &Panel, seasons: Seasons) -> Option<BTreeMap<NaiveDate, f64>> {
-    let spacing = training.calendar.spacing.ticks();
-    let has_days = !training.calendar.cycles().is_empty() && spacing <= DAY;
-    let is_possible = has_days && training.calendar.holidays.is_none() && !training.is_price();
+    let is_possible = training.calendar.has_days()
+        && training.calendar.holidays.is_none()
+        && !training.is_price();
     let is_long = |series: &&Series| {
         series.len() > 1
             && series.times()[series.len() - 1].ticks() - series.times()[0].ticks()

@@ -79,7 +79,7 @@ fn rows_a_day(calendar: &Calendar) -> usize {
 impl Term {
     pub(super) fn all(inputs: &[Input], calendar: &Calendar) -> Vec<Self> {
         let day = rows_a_day(calendar);
-        let has_weekdays = !calendar.cycles().is_empty() && calendar.spacing.ticks() <= DAY;
+        let has_weekdays = calendar.has_days();
         let mut terms = Vec::new();
         for (input, Input { form, .. }) in inputs.iter().enumerate() {
             let (bends, names) = (form.bends().len(), form.names());
