@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use chrono_tz::Tz;
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
 
-use crate::config::{parse_mark, parse_zone};
+use crate::config::parse_zone;
 use crate::data::{
     Aggregate, DataSpec, Gathering, HolidaySource, Mark, Missing, ReadOptions, Source, Spacing,
 };
@@ -17,9 +17,9 @@ use crate::scoring::{TestLoss, TestOptions};
 #[derive(Args)]
 #[command(next_help_heading = "Verdict")]
 pub(super) struct TestArgs {
-    /// The loss that the verdict's test compares
-    #[arg(long, value_enum, default_value = "squared")]
-    loss: LossArg,
+    /// The loss that the verdict's test compares; pinball is that of the point and the bounds
+    #[arg(long, value_parser = named(&TestLoss::NAMED), default_value = "squared")]
+    loss: TestLoss,
     /// Tests only whether a model is better, not whether it differs
     #[arg(long)]
     one_sided: bool,
@@ -28,23 +28,10 @@ pub(super) struct TestArgs {
     baseline: Vec<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum LossArg {
-    Squared,
-    Absolute,
-    /// Of the point and the bounds
-    Pinball,
-}
-
 impl TestArgs {
     pub(super) fn options(&self) -> TestOptions {
-        let loss = match self.loss {
-            LossArg::Squared => TestLoss::Squared,
-            LossArg::Absolute => TestLoss::Absolute,
-            LossArg::Pinball => TestLoss::Pinball,
-        };
         TestOptions {
-            loss,
+            loss: self.loss,
             one_sided: self.one_sided,
             baselines: self.baseline.clone(),
         }
@@ -70,7 +57,7 @@ pub(super) struct ReadArgs {
     #[arg(long, value_name = "FORMAT")]
     date_format: Option<String>,
     /// The decimal mark: . or ,
-    #[arg(long, value_name = "MARK", value_parser = parse_mark)]
+    #[arg(long, value_name = "MARK", value_parser = named(&Mark::NAMED))]
     decimal: Option<Mark>,
     /// Lines to skip above the header
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -108,7 +95,7 @@ pub(super) struct PeriodArgs {
     missing: Option<Missing>,
 }
 
-fn named<T: Copy + Send + Sync>(
+pub(super) fn named<T: Copy + Send + Sync>(
     choices: &'static [(&'static str, T)],
 ) -> impl TypedValueParser<Value = T> {
     let names = PossibleValuesParser::new(choices.iter().map(|(name, _)| *name));

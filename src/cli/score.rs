@@ -6,8 +6,8 @@ use clap::Args;
 use super::console::Console;
 use super::evaluate::publish;
 use super::folders::{out_folder, stem};
-use super::options::{PeriodArgs, ReadArgs, TestArgs};
-use crate::config::parse_mark;
+use super::options::{PeriodArgs, ReadArgs, TestArgs, named};
+
 use crate::data::{DataSpec, Mark, ReadOptions, Source};
 use crate::experiment::score::score;
 
@@ -33,7 +33,7 @@ pub(super) struct Score {
     #[arg(long, value_name = "FORMAT", requires = "history")]
     history_date_format: Option<String>,
     /// The history's decimal mark, if that is ambiguous
-    #[arg(long, value_name = "MARK", requires = "history", value_parser = parse_mark)]
+    #[arg(long, value_name = "MARK", requires = "history", value_parser = named(&Mark::NAMED))]
     history_decimal: Option<Mark>,
     /// Where results go [default: outputs/score-<the file's name>]
     #[arg(long, short, value_name = "DIR")]

@@ -1,9 +1,10 @@
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::backtest::shard_done;
 use super::console::Console;
 use super::experiment::{ExperimentArgs, Opened, Purpose};
+use super::options::named;
 use crate::config::TuneLoss;
 use crate::experiment::{Candidate, Jobs, Shard, Tuning};
 use crate::report::{
@@ -24,17 +25,10 @@ pub(super) struct Tune {
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
     /// What the trials are ranked by [default: `tune.measure`, or else mase]
-    #[arg(long, value_enum)]
-    loss: Option<LossArg>,
+    #[arg(long, value_parser = named(&TuneLoss::NAMED))]
+    loss: Option<TuneLoss>,
     #[command(flatten)]
     experiment: ExperimentArgs,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum LossArg {
-    Mase,
-    /// Of the point and the bounds, on the scale of MASE
-    Pinball,
 }
 
 impl Tune {
@@ -48,11 +42,7 @@ impl Tune {
             store: Some(out.join("jobs")),
             shard: self.shard,
         };
-        let loss = self.loss.map(|loss| match loss {
-            LossArg::Mase => TuneLoss::Mase,
-            LossArg::Pinball => TuneLoss::Pinball,
-        });
-        let Some(tuning) = experiment.tune(&jobs, loss)? else {
+        let Some(tuning) = experiment.tune(&jobs, self.loss)? else {
             return shard_done(self.shard, console);
         };
         let ranking = ranking(&tuning);

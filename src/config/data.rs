@@ -17,14 +17,6 @@ const MOST_SEASONS: usize = 3;
 
 const MOST_SKIPPED_ROWS: usize = 1_000_000;
 
-/// A decimal mark as a user gives it.
-pub(crate) fn parse_mark(text: &str) -> Result<Mark, &'static str> {
-    let found = Mark::NAMED.into_iter().find(|(name, _)| *name == text);
-    found
-        .map(|(_, mark)| mark)
-        .ok_or("the decimal mark is \".\" or \",\"")
-}
-
 pub(crate) fn parse_zone(name: &str) -> Result<Tz, &'static str> {
     let found = chrono_tz::TZ_VARIANTS
         .into_iter()
@@ -115,9 +107,7 @@ fn read_options(table: &Section) -> Result<ReadOptions> {
         })?,
         date: table.text("date")?,
         date_format: table.text("date_format")?,
-        decimal: table.get("decimal", "\".\" or \",\"", |value| {
-            parse_mark(value.as_str()?).ok()
-        })?,
+        decimal: table.choice("decimal", &Mark::NAMED)?,
         skip_rows: table
             .count("skip_rows", 0..=MOST_SKIPPED_ROWS)?
             .unwrap_or(0),

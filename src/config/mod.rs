@@ -7,7 +7,7 @@ mod models;
 mod tests;
 mod tune;
 
-pub(crate) use data::{parse_mark, parse_zone};
+pub(crate) use data::parse_zone;
 pub(crate) use experiment::Config;
 pub(crate) use models::set;
 pub(crate) use tune::{Dimension, TuneLoss, TuneSpec};

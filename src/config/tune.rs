@@ -42,6 +42,10 @@ pub(crate) enum TuneLoss {
     Pinball,
 }
 
+impl TuneLoss {
+    pub(crate) const NAMED: [(&str, Self); 2] = [("mase", Self::Mase), ("pinball", Self::Pinball)];
+}
+
 impl TuneSpec {
     /// Every feature that some trial may use.
     pub(crate) fn features(&self) -> Vec<String> {
@@ -79,10 +83,7 @@ impl TuneSpec {
                 .map(|micros| Duration::from_micros(micros as u64)),
             folds: table.count("folds", 1..=limits::FOLDS)?,
             measure: table
-                .choice(
-                    "measure",
-                    &[("mase", TuneLoss::Mase), ("pinball", TuneLoss::Pinball)],
-                )?
+                .choice("measure", &TuneLoss::NAMED)?
                 .unwrap_or(TuneLoss::Mase),
             space: IndexMap::new(),
         };

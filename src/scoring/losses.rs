@@ -25,6 +25,12 @@ pub(crate) enum TestLoss {
 }
 
 impl TestLoss {
+    pub(crate) const NAMED: [(&str, Self); 3] = [
+        ("squared", Self::Squared),
+        ("absolute", Self::Absolute),
+        ("pinball", Self::Pinball),
+    ];
+
     /// What a mean loss is reported as.
     pub(super) fn measure_name(self) -> &'static str {
         match self {
