@@ -1,7 +1,7 @@
 //! What the library returns.
 
 use crate::forecast::{ForecastTable, ModelColumn};
-use crate::scoring::{ModelScores, Outcome, Scores};
+use crate::scoring::{ModelScores, Scores};
 
 /// One model's, or one baseline's, results on the test rows. An undefined figure is `None`.
 #[derive(Clone, Debug)]
@@ -82,11 +82,7 @@ pub(super) fn scores(scores: Scores) -> Vec<Score> {
         mda: own.metrics.mda,
         mase: own.metrics.mase,
         pinball: own.metrics.pinball,
-        beats_baselines: !own.is_baseline
-            && own
-                .against
-                .values()
-                .all(|result| result.outcome == Outcome::Beats),
+        beats_baselines: own.beats_baselines(),
         diebold_mariano: own
             .dm
             .get("naive")

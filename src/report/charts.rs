@@ -154,7 +154,7 @@ pub(super) fn breakdown(
     what: &str,
     part: fn(&ModelScores) -> &indexmap::IndexMap<String, Metrics>,
 ) -> Option<Chart> {
-    let scaled = scores.series > 1 && scores.models[0].metrics.mase.is_some();
+    let scaled = scores.breaks_down_by_mase();
     let point = |(key, metrics): (&String, &Metrics)| {
         Some(Point::new(
             key.parse().ok()?,

@@ -77,12 +77,19 @@ impl Outlook {
         (!named.is_empty()).then(|| format!("Another model stands in for {named}."))
     }
 
+    pub(super) fn describe(&self, model: &str) -> Option<String> {
+        Some(format!(
+            "The model `{model}` is {}.",
+            self.descriptions.get(model)?
+        ))
+    }
+
     /// All that was assumed, in sentences.
     pub(super) fn assumptions(&self) -> Vec<String> {
         let described = self
             .descriptions
-            .iter()
-            .map(|(name, text)| format!("The model `{name}` is {text}."));
+            .keys()
+            .filter_map(|name| self.describe(name));
         let covariates = self
             .covariates
             .iter()

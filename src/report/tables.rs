@@ -143,7 +143,7 @@ pub(super) fn breakdown(
     part: fn(&ModelScores) -> &indexmap::IndexMap<String, Metrics>,
 ) -> Option<TextTable> {
     let first = scores.models.values().next()?;
-    let scaled = scores.series > 1 && first.metrics.mase.is_some();
+    let scaled = scores.breaks_down_by_mase();
     let error = decimals(scores, |model| model.metrics.mae, 5);
     let header = [format!("{} by {what}", if scaled { "MASE" } else { "MAE" })]
         .into_iter()

@@ -209,17 +209,7 @@ pub(crate) fn outlook_text(outlook: &Outlook) -> String {
     );
     // What was cleaned or guessed has been said as the file was read.
     text += &format!("\n{}", wrap(&outlook.extent));
-    text.extend(
-        outlook
-            .descriptions
-            .get(&outlook.recommended)
-            .map(|described| {
-                wrap(&format!(
-                    "The model `{}` is {described}.",
-                    outlook.recommended
-                ))
-            }),
-    );
+    text.extend(outlook.describe(&outlook.recommended).as_deref().map(wrap));
     text
 }
 

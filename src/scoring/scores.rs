@@ -190,7 +190,20 @@ impl Scores {
     }
 }
 
+impl Scores {
+    /// Whether errors by step, fold or series are shown as MASE, since series differ in size.
+    pub(crate) fn breaks_down_by_mase(&self) -> bool {
+        let first = self.models.values().next();
+        self.series > 1 && first.is_some_and(|first| first.metrics.mase.is_some())
+    }
+}
+
 impl ModelScores {
+    pub(crate) fn beats_baselines(&self) -> bool {
+        let mut results = self.against.values();
+        !self.is_baseline && results.all(|result| result.outcome == Outcome::Beats)
+    }
+
     pub(crate) fn compare_with_test(&mut self, result: Option<AgainstTest>) {
         self.verdict
             .extend(result.iter().map(verdict::against_test));

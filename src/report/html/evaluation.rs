@@ -11,7 +11,7 @@ use crate::report::evaluation::Evaluation;
 use crate::report::roster::Listed;
 use crate::report::svg::{figure, light_figure};
 use crate::report::tables::{self, TextTable};
-use crate::scoring::{Outcome, Scores};
+use crate::scoring::Scores;
 
 /// The dates of each series of a panel that are drawn.
 const PANEL_POINTS: usize = 80;
@@ -60,8 +60,7 @@ pub(super) fn verdicts(scores: &Scores) -> Markup {
         @for (name, cause) in &scores.left_out { p.verdict { (name) " is left out: " (cause) "." } }
         @if let Some(ranking) = &scores.ranking { p { b { (ranking) } } }
         @for model in scores.models.values().filter(|model| !model.verdict.is_empty()) {
-            @let wins = model.against.values().all(|result| result.outcome == Outcome::Beats);
-            p.verdict.wins[wins] { (model.verdict.join(" ")) }
+            p.verdict.wins[model.beats_baselines()] { (model.verdict.join(" ")) }
         }
         p.muted {
             "The baselines are the obvious forecasts: naive repeats the last value, seasonal-naive the last season, and "
