@@ -1,5 +1,7 @@
 //! Input past these limits is refused at once. `docs/config.md` lists them for users.
 
+use std::io::Read;
+
 use anyhow::{Result, ensure};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -91,4 +93,19 @@ fn available_bytes() -> u64 {
         0 => in_group,
         free => free.min(in_group),
     }
+}
+
+pub(crate) fn too_large(most_bytes: u64) -> String {
+    format!("it is larger than the limit of {} MiB", most_bytes >> 20)
+}
+
+/// `None` if it has more than `most` bytes. `expected` is its length, or 0 if only reading shows that.
+pub(crate) fn read_at_most(reader: impl Read, expected: u64, most: u64) -> Result<Option<Vec<u8>>> {
+    if expected > most {
+        return Ok(None);
+    }
+    let mut bytes = Vec::new();
+    bytes.try_reserve(expected as usize)?;
+    reader.take(most + 1).read_to_end(&mut bytes)?;
+    Ok((bytes.len() as u64 <= most).then_some(bytes))
 }

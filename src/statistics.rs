@@ -86,6 +86,12 @@ pub(crate) fn thin<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Cl
     spread(items.len(), most).map(|index| &items[index])
 }
 
+/// Keeps the items whose place in `keep` is true.
+pub(crate) fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
+    let mut keep = keep.iter();
+    items.retain(|_| keep.next() == Some(&true));
+}
+
 /// Of lists of one length, with divisor n.
 pub(crate) fn covariance(first: &[f64], second: &[f64]) -> f64 {
     let [first_mean, second_mean] = [first, second].map(|values| Moments::of(values).mean);

@@ -7,7 +7,6 @@ use super::console::Console;
 use super::evaluate::publish;
 use super::folders::{out_folder, stem};
 use super::options::{PeriodArgs, ReadArgs, TestArgs, named};
-
 use crate::data::{DataSpec, Mark, ReadOptions, Source};
 use crate::experiment::score::score;
 

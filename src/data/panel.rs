@@ -261,6 +261,11 @@ impl Panel {
         names.into_iter().map(|name| self.position(name)).collect()
     }
 
+    /// Of all its series.
+    pub(crate) fn rows(&self) -> usize {
+        self.series.iter().map(Series::len).sum()
+    }
+
     pub(crate) fn with_role(&self, role: Role) -> Option<usize> {
         self.columns.iter().position(|column| column.role == role)
     }

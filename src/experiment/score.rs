@@ -11,6 +11,7 @@ use crate::forecast::{ForecastFile, ForecastTable, Levels, ModelColumn};
 use crate::observer::Observer;
 use crate::report::{Evaluation, Provenance};
 use crate::scoring::{Scores, TestLoss, TestOptions};
+use crate::statistics::retain;
 use crate::words::{count, plain};
 
 /// Our baselines' names and statsforecast's, without case or punctuation.
@@ -152,10 +153,6 @@ fn keep_common_rows(table: &mut ForecastTable) -> usize {
     let keep: Vec<bool> = (0..table.rows.len())
         .map(|row| (0..table.models.len()).all(|model| table.error(model, row).is_finite()))
         .collect();
-    fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
-        let mut keep = keep.iter();
-        items.retain(|_| keep.next() == Some(&true));
-    }
     retain(&mut table.rows, &keep);
     for model in &mut table.models {
         retain(&mut model.values, &keep);

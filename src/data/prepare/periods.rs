@@ -2,6 +2,7 @@
 
 use super::{Cleaning, Rows};
 use crate::data::{Calendar, Time};
+use crate::statistics::retain;
 
 /// How a panel's rows lie on its calendar.
 #[derive(Default)]
@@ -99,17 +100,16 @@ impl Rows {
 
     /// Without the second row of an hour that came twice, where the two share their time.
     pub(super) fn without_repeated_times(mut self, cleaning: &mut Cleaning) -> Self {
-        let is_repeat: Vec<bool> = (0..self.times.len())
-            .map(|row| row > 0 && self.times[row] == self.times[row - 1])
+        let is_new: Vec<bool> = (0..self.times.len())
+            .map(|row| row == 0 || self.times[row] != self.times[row - 1])
             .collect();
-        if is_repeat.contains(&true) {
-            for row in (0..is_repeat.len()).filter(|&row| is_repeat[row]) {
+        if is_new.contains(&false) {
+            for row in (0..is_new.len()).filter(|&row| !is_new[row]) {
                 cleaning.left_out.add(&self.name, self.times[row]);
             }
             self.times.dedup();
             for values in &mut self.columns {
-                let mut is_repeat = is_repeat.iter();
-                values.retain(|_| is_repeat.next() == Some(&false));
+                retain(values, &is_new);
             }
         }
         self

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Read};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::limits;
 use crate::words::list;
@@ -46,14 +46,6 @@ pub(super) fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>> {
 }
 
 fn within_limit(reader: impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader
-        .take(limits::FILE_BYTES + 1)
-        .read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= limits::FILE_BYTES,
-        "unpacked, it is larger than the limit of {} MiB",
-        limits::FILE_BYTES >> 20
-    );
-    Ok(bytes)
+    let bytes = limits::read_at_most(reader, 0, limits::FILE_BYTES)?;
+    bytes.with_context(|| format!("unpacked, {}", limits::too_large(limits::FILE_BYTES)))
 }

@@ -13,6 +13,7 @@ use super::numbers::{self, is_number};
 use super::source::Content;
 use super::{Mark, ReadOptions, Source};
 use crate::data::roles::names_index;
+use crate::statistics::retain;
 use crate::words::{list, matching, suggestion};
 
 pub(crate) struct Sheet {
@@ -251,8 +252,7 @@ impl Sheet {
 
     /// Keeps the rows for which `keep` holds.
     pub(crate) fn retain(&mut self, keep: &[bool]) {
-        let mut keep = keep.iter();
-        self.rows.retain(|_| keep.next().is_some_and(|&keep| keep));
+        retain(&mut self.rows, keep);
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -173,7 +172,7 @@ fn read_parts(folder: &Path) -> Result<Content> {
         let bytes = read_bytes(&path, limits::FILE_BYTES)?;
         bytes_left = bytes_left
             .checked_sub(bytes.len() as u64)
-            .with_context(|| too_large(limits::FILE_BYTES))?;
+            .with_context(|| limits::too_large(limits::FILE_BYTES))?;
         let mut part = frame::read_parquet(bytes).with_context(|| path.display().to_string())?;
         let inner = pathdiff::diff_paths(&path, folder).unwrap_or_default();
         for (key, value) in inner
@@ -199,10 +198,6 @@ fn read_parts(folder: &Path) -> Result<Content> {
     frame::table(whole).map(Content::Typed)
 }
 
-fn too_large(most_bytes: u64) -> String {
-    format!("it is larger than the limit of {} MiB", most_bytes >> 20)
-}
-
 /// A text file in whatever encoding it was saved.
 pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     let text = read_bytes(path, most_bytes).map(decode);
@@ -212,13 +207,7 @@ pub(crate) fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
 fn read_bytes(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     let file = File::open(path)?;
     let length = file.metadata()?.len();
-    ensure!(length <= most_bytes, too_large(most_bytes));
-    let mut bytes = Vec::new();
-    bytes.try_reserve(length as usize)?;
-    // A pipe has no length until it is read.
-    file.take(most_bytes + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= most_bytes, too_large(most_bytes));
-    Ok(bytes)
+    limits::read_at_most(file, length, most_bytes)?.with_context(|| limits::too_large(most_bytes))
 }
 
 fn decode(bytes: Vec<u8>) -> String {

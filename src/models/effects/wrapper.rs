@@ -287,7 +287,7 @@ impl Spec for WithEffects {
         }
         let width = width(training);
         limits::ensure_effects(width)?;
-        let rows: usize = training.series.iter().map(Series::len).sum();
+        let rows = training.rows();
         let regressed = rows.min(POOLED_ROWS.max(MOST_ROWS * rayon::current_num_threads()));
         Ok(inner.and(Footprint {
             weights: 0,

@@ -126,14 +126,12 @@ impl AutoSpec {
 
 /// The rows that the LSTM trains on.
 fn latest(panel: &Panel) -> Panel {
-    panel.slice(|series| {
-        let rows = panel.series[series].len();
-        rows.saturating_sub(MOST_SERIES_ROWS)..rows
-    })
+    let series = panel.series.iter();
+    panel.with_series(series.map(|own| own.latest(MOST_SERIES_ROWS)).collect())
 }
 
 fn wants_lstm(training: &Panel, task: &Task) -> bool {
-    let rows: usize = training.series.iter().map(|series| series.len()).sum();
+    let rows = training.rows();
     let has_rows = rows >= LEAST_ROWS && training.median_len() >= LEAST_SERIES_ROWS;
     let has_long_season = task
         .seasons

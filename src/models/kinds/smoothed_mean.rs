@@ -39,7 +39,7 @@ struct SmoothedMean {
 
 /// The weight with the least squared error at the horizon's first and last step.
 fn best_weight(series: &Series, horizon: usize) -> f64 {
-    let recent = series.slice(series.len().saturating_sub(CHOOSING_ROWS)..series.len());
+    let recent = series.latest(CHOOSING_ROWS);
     let error = |weight: f64| -> f64 {
         let at = |step: usize| {
             running_mean(recent.target(), weight)

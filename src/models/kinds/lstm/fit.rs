@@ -9,7 +9,7 @@ use super::keys::LstmSpec;
 use super::plan::{Plan, VALIDATION_EXAMPLES};
 use super::preset::Start;
 use super::trainer::Trainer;
-use crate::data::{Panel, Series};
+use crate::data::Panel;
 use crate::forecast::Origin;
 use crate::models::contract::{Fit, Footprint, Forecaster, Needs, Spec, Task};
 use crate::models::kinds::windows::{Cutter, Ridge, Windows};
@@ -111,7 +111,7 @@ impl Spec for LstmSpec {
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
         let windows = Windows::choose(&self.inputs, training, task)?;
-        let rows: usize = training.series.iter().map(Series::len).sum();
+        let rows = training.rows();
         let plan = Plan::new(self, &windows, rows)?;
         Ok(windows.footprint(training).and(plan.footprint()))
     }

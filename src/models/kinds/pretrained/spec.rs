@@ -138,7 +138,7 @@ impl Spec for PretrainedSpec {
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
         let sizes = sizes();
-        let rows: usize = training.series.iter().map(|series| series.len()).sum();
+        let rows = training.rows();
         let inputs =
             sizes.window_len() * task.horizon.max(sizes.steps) * rayon::current_num_threads();
         Ok(Footprint {

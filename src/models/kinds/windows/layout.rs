@@ -148,7 +148,7 @@ impl Windows {
     /// What the scales of the series of `training` take in a file, and their rows while they are cut.
     pub(crate) fn footprint(&self, training: &Panel) -> Footprint {
         let columns = self.features.len() + 1;
-        let rows: usize = training.series.iter().map(Series::len).sum();
+        let rows = training.rows();
         Footprint {
             weights: 0,
             metadata_bytes: OWN_BYTES + columns * SCALE_BYTES * (training.series.len() + 1),
