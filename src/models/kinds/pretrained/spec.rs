@@ -81,7 +81,7 @@ impl PretrainedSpec {
             // What there is to learn from a price's own past, or from rare demands, is noise.
             let is_noise = training.is_price() || are_mostly_intermittent(training);
             let is_wanted = self.finetune.unwrap_or(steps >= LEAST_STEPS && !is_noise);
-            if is_wanted && !holdout.late.is_empty() {
+            if is_wanted && !holdout.early.is_empty() && !holdout.late.is_empty() {
                 let tuner = Tuner {
                     rows: training,
                     cycles,

@@ -46,19 +46,19 @@ pub(super) fn steps_for(origins: usize) -> usize {
     (origins / ORIGINS_A_STEP).min(MOST_STEPS)
 }
 
-/// None where most origins are drawn once at most.
-fn kept_origins(origins: usize, horizon: usize) -> usize {
-    let draws = steps_for(origins) * BATCH;
-    if draws < 2 * origins {
+/// How many origins keep their lessons: none, where most are drawn once at most.
+fn kept_origins(origins: usize, steps: usize, horizon: usize) -> usize {
+    if steps * BATCH < 2 * origins {
         return 0;
     }
     origins.min(KEPT_FLOATS / Lesson::floats(horizon))
 }
 
 impl Tuner<'_> {
+    /// There must be some `origins`.
     pub(super) fn tune(&self, start: &Network, origins: &[Origin], steps: usize) -> Network {
         let progress = self.task.observer.begin(self.task.name, steps);
-        let kept = kept_origins(origins.len(), self.task.horizon);
+        let kept = kept_origins(origins.len(), steps, self.task.horizon);
         let lessons: Vec<OnceLock<Lesson>> = (0..kept).map(|_| OnceLock::new()).collect();
         let lateness = |&at: &usize| {
             let origin = origins[at];
@@ -66,9 +66,6 @@ impl Tuner<'_> {
         };
         let batch_at = |step: usize| {
             batch(BATCH, |example, slot| {
-                if origins.is_empty() {
-                    return;
-                }
                 let mut rng = Xoshiro256PlusPlus::seed_from_u64(
                     self.task.seed.rotate_left(32) ^ (step * BATCH + example) as u64,
                 );
