@@ -42,10 +42,18 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 pub(super) struct Kernel {
     sizes: Architecture,
     layout: Layout,
-    /// Working memory by thread, made at first use: for training, and without activations.
-    tiles: Vec<[Mutex<Option<Tile>>; 2]>,
+    /// By thread.
+    tiles: Vec<Tiles>,
     weights: Mutex<Weights>,
     tally: Mutex<Tally>,
+}
+
+/// One thread's working memory, made at first use.
+#[derive(Default)]
+struct Tiles {
+    training: Mutex<Option<Tile>>,
+    /// It keeps no activations.
+    predicting: Mutex<Option<Tile>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -133,7 +141,12 @@ impl Kernel {
 
     fn with_tile<T>(&self, training: bool, work: impl FnOnce(&mut Tile) -> T) -> T {
         let thread = rayon::current_thread_index().unwrap_or(0) % self.tiles.len();
-        let mut tile = lock(&self.tiles[thread][usize::from(training)]);
+        let own = &self.tiles[thread];
+        let mut tile = lock(if training {
+            &own.training
+        } else {
+            &own.predicting
+        });
         work(tile.get_or_insert_with(|| Tile::new(&self.sizes, &self.layout, training)))
     }
 }
@@ -168,7 +181,7 @@ fn on_idle_cores<P: Send>(
     }
 }
 
-/// Scratch memory is overwritten before it is read, so a panic elsewhere cannot spoil it.
+/// A panic in one share ends the whole step, so no result rests on what it left.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
