@@ -6,7 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{Owner, real_path, staging};
-use crate::report::File;
+use crate::report::{Evaluation, File, Outlook};
+
+/// Each shows that a folder holds our results, though its owner's file is gone.
+const RESULTS: [&str; 8] = [
+    "models",
+    "final",
+    "backtest",
+    "tune",
+    "metrics.json",
+    "fit.json",
+    "covariance.json",
+    "simulation.json",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
@@ -59,7 +71,8 @@ impl Folder {
 
     /// Fails now, not after hours of training, if these files cannot or must not be written here.
     pub(crate) fn prepare<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        for name in names {
+        let names = Vec::from_iter(names);
+        for name in &names {
             let target = self.path.join(name);
             if self.inputs.contains(&real_path(&target)) {
                 bail!(
@@ -69,12 +82,36 @@ impl Folder {
                 );
             }
         }
+        self.ensure_nothing_foreign(&names)?;
         let make = || {
             self.owner.claim(&self.root)?;
             std::fs::create_dir_all(&self.path)?;
             anyhow::Ok(tempfile::tempfile_in(&self.path).map(drop)?)
         };
         make().with_context(|| self.cannot_write())
+    }
+
+    /// A folder that we have never written to may hold the user's own `forecast.xlsx`. A later
+    /// command could replace it too, so every usual name counts.
+    fn ensure_nothing_foreign(&self, names: &[&str]) -> Result<()> {
+        if Owner::has_claimed(&self.root)
+            || RESULTS.iter().any(|name| self.root.join(name).exists())
+        {
+            return Ok(());
+        }
+        let usual = Evaluation::file_names().chain(Outlook::FILES);
+        let usual = usual.map(|name| self.root.join(name));
+        let mut targets = names.iter().map(|name| self.path.join(name)).chain(usual);
+        let is_foreign =
+            |target: &PathBuf| target.is_file() && !self.inputs.contains(&real_path(target));
+        if let Some(target) = targets.find(is_foreign) {
+            bail!(
+                "the results could replace {}, which this program has no record of writing\n\
+             help: choose another folder with --out, or move that file",
+                target.display()
+            );
+        }
+        Ok(())
     }
 
     /// Replaces `files` as a set, and removes those of `outdated` that are not among them.

@@ -114,6 +114,10 @@ impl Owner {
         Ok(())
     }
 
+    pub(super) fn has_claimed(folder: &Path) -> bool {
+        Self::of(folder).is_some()
+    }
+
     fn of(folder: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(folder.join(FILE)).ok()?).ok()
     }

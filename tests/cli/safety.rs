@@ -239,3 +239,19 @@ fn a_stored_job_has_the_permissions_of_any_other_file() {
         sandbox.path("my.toml").metadata().unwrap().permissions()
     );
 }
+
+#[test]
+fn a_users_own_file_under_one_of_our_names_is_never_replaced() {
+    let sandbox = Sandbox::with_series(
+        daily(60, |day| WEEK[day % 7]),
+        "split.test = 7\nmodels.m.kind = 'drift'",
+    );
+    sandbox.write("forecast.xlsx", "mine");
+    for command in ["forecast y.csv", "train -c my.toml"] {
+        sandbox.fails(
+            &format!("{command} -o ."),
+            &["forecast.xlsx", "no record of writing"],
+        );
+    }
+    assert_eq!(sandbox.text("forecast.xlsx"), "mine");
+}
