@@ -90,7 +90,10 @@ impl TotalsSpec {
         let mut sums = Vec::new();
         let mut add = |by: &str, name_of: &dyn Fn(usize) -> String, over_horizon: bool| {
             let mut groups = IndexMap::<String, Vec<usize>>::new();
+            // A total that the file has already would be counted twice.
+            let is_part = |&index: &usize| by == HORIZON || !series[index].is_named_as_total();
             (0..series.len())
+                .filter(is_part)
                 .for_each(|index| groups.entry(name_of(index)).or_default().push(index));
             sums.extend(groups.into_iter().map(|(name, members)| Sum {
                 by: by.to_owned(),

@@ -432,3 +432,21 @@ fn a_plan_that_only_lists_its_days_has_none_on_the_others() {
     );
     assert_near(&sandbox.points(), &planned_sales(), 12.0);
 }
+
+#[test]
+fn a_total_that_the_file_has_is_not_counted_again() {
+    let line = |row: usize| {
+        let (shop, size) = [("north", 1.0), ("south", 2.0), ("Total", 3.0)][row % 3];
+        format!("{},{shop},{}", day(row / 3), size * WEEK[row / 3 % 7])
+    };
+    let sandbox = Sandbox::with_file(table("date,shop,sales", 210, line));
+    let said = sandbox
+        .output("forecast y.csv --totals all --horizon 7 -o out", 0)
+        .stderr;
+    assert_holds(&said, &["a total already: `Total`"]);
+    assert_near(
+        &sandbox.column("out/totals.csv", "seasonal-naive"),
+        &WEEK.map(|sales| 3.0 * sales),
+        1e-9,
+    );
+}
