@@ -450,3 +450,29 @@ fn a_total_that_the_file_has_is_not_counted_again() {
         1e-9,
     );
 }
+
+#[test]
+fn a_gathered_promotion_does_the_same_whether_written_as_words_or_numbers() {
+    let forecasts = [["0", "1"], ["", "Yes"], ["No", "Yes"]].map(|words| {
+        let mut noise = noise(3);
+        let line = |row: usize| {
+            let is_on = noise() > 0.5;
+            let sales = 100.0 + 50.0 * f64::from(is_on) + noise();
+            let sales = if row < 420 {
+                sales.to_string()
+            } else {
+                String::new()
+            };
+            format!("{},{sales},{}", day(row), words[usize::from(is_on)])
+        };
+        let sandbox = Sandbox::with_file(table("date,sales,promo", 448, line));
+        let options = "--known promo --every 1w --aggregate sum --horizon 4 -o out";
+        assert_holds(
+            &sandbox.run(&format!("forecast y.csv {options}")),
+            &["effects of promo"],
+        );
+        sandbox.column("out/forecast.csv", "forecast")
+    });
+    assert_eq!(forecasts[0], forecasts[1]);
+    assert_eq!(forecasts[0], forecasts[2]);
+}

@@ -98,7 +98,7 @@ impl Table {
         table.columns.extend(
             categories
                 .iter()
-                .map(|&column| Numbers::categories(&sheet, column)),
+                .map(|&column| Numbers::categories(&sheet, column, gathering.is_some())),
         );
         for &column in known.iter().filter(|column| !categories.contains(column)) {
             if let Usage::Numbers(index) = usage(column) {

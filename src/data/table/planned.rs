@@ -7,16 +7,26 @@ use crate::data::read::Sheet;
 use crate::data::roles::{Role, category};
 
 impl Numbers {
-    pub(super) fn categories(sheet: &Sheet, column: usize) -> Self {
+    /// Where rows are to be gathered, one with two values becomes 0 and 1, whose mean is a share.
+    pub(super) fn categories(sheet: &Sheet, column: usize, is_gathered: bool) -> Self {
         let groups = sheet.groups(&[column]);
-        let codes: Vec<f64> = groups.names.iter().map(|name| category(name)).collect();
+        let is_flag = is_gathered && groups.names.len() == 2;
+        let last = groups.names.iter().max();
+        let code = |name: &String| {
+            if is_flag {
+                f64::from(Some(name) == last)
+            } else {
+                category(name)
+            }
+        };
+        let codes: Vec<f64> = groups.names.iter().map(code).collect();
         let values = groups
             .of_rows
             .iter()
             .map(|&group| codes[group as usize])
             .collect();
         let mut numbers = Self::plain(&sheet.labels[column], values);
-        numbers.column.role = Role::Category;
+        numbers.column.role = if is_flag { Role::Known } else { Role::Category };
         numbers
     }
 
