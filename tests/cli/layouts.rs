@@ -247,3 +247,44 @@ fn a_form_that_is_not_read_is_refused_by_name() {
     Sandbox::with_file("[{\"date\": \"2024-01-01\", \"y\": 1}]").fails("inspect y.csv", &["JSON"]);
     Sandbox::with_file("# sales\n@relation M3\n@data\nT1:1,2,3").fails("inspect y.csv", &[".tsf"]);
 }
+
+#[test]
+fn months_under_years_are_one_monthly_series_in_any_layout_and_fiscal_year() {
+    let names = [
+        "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec",
+    ];
+    for (first, is_split, last_date) in [
+        (0, false, "2022-12-01"),
+        (3, true, "2023-03-01"),
+        (6, false, "2023-06-01"),
+    ] {
+        let month = |at: usize| names[(first + at) % 12].to_owned();
+        let year = |at: usize| match is_split {
+            true => format!("{}/{}", 2019 + at, 20 + at),
+            false => (2019 + at).to_string(),
+        };
+        let value = |year: usize, month: usize| (100 + 12 * year + month).to_string();
+        let long = |row: usize| {
+            format!(
+                "{},{},{}",
+                year(row / 12),
+                month(row % 12),
+                value(row / 12, row % 12)
+            )
+        };
+        let layouts = [
+            table("Year,Month,Sales", 48, long),
+            table("Year,Month,Sales", 48, |row| long(47 - row)),
+            table(&format!("Year,{}", joined(12, month)), 4, |row| {
+                format!("{},{}", year(row), joined(12, |at| value(row, at)))
+            }),
+            table(&format!("Month,{}", joined(4, year)), 12, |row| {
+                format!("{},{}", month(row), joined(4, |at| value(at, row)))
+            }),
+        ];
+        for data in layouts {
+            let expected = json!({ "rows": 48, "series": 1, "last_date": last_date, "target": { "last": 147 } });
+            assert_reads(data, "", expected);
+        }
+    }
+}

@@ -6,6 +6,7 @@ mod date_column;
 mod date_parts;
 mod dates;
 mod delimited;
+mod fiscal;
 mod frame;
 mod grid;
 mod layout;

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, bail};
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{Datelike, NaiveTime};
 
 use super::cells::{Typed, TypedTable};
-use super::date_parts::{YEAR_NAMES, month_number, quarter_start};
+use super::date_parts::{MONTH_NAMES, YEAR_NAMES, month_number, quarter_start};
 use super::dates::{is_clock, is_date, parse_clock};
+use super::fiscal::{LabelledMonth, YearStart};
 use super::layout::LEAST_PERIODS;
 use super::years::{marked_year, split_year};
 use super::{Kind, ReadOptions, Sheet};
@@ -21,6 +22,8 @@ pub(crate) const VALUE: &str = "value";
 
 /// Fewer columns such as `x1` to `x5` are features, not steps.
 const LEAST_STEPS: usize = 12;
+
+const QUARTERS: usize = 4;
 
 /// A value with its time, its line and its series, twice over.
 const FLOATS_A_CELL: usize = 24;
@@ -42,6 +45,8 @@ enum Headings {
     Times(Vec<Time>),
     /// Each column is the month with this number, of the year in the row's column.
     Months { year: usize, months: Vec<u32> },
+    /// Each column is a year, and the row's column has a month or a quarter of it.
+    Years { month: usize, years: Vec<Time> },
     /// Each column is a time of day, on the row's date.
     Clocks { date: usize, clocks: Vec<NaiveTime> },
 }
@@ -92,22 +97,26 @@ impl Sheet {
             headings: times,
         }) = self.headed(LEAST_PERIODS, year_heading)
         {
-            return Ok(Some(Periods {
-                columns,
-                headings: Headings::Times(times),
-            }));
+            let headings = match self.month_column(columns[0]) {
+                Some(month) => Headings::Years {
+                    month,
+                    years: times,
+                },
+                None => Headings::Times(times),
+            };
+            return Ok(Some(Periods { columns, headings }));
         }
         let Some(date) = self.named_date_column().or_else(|| self.bare_year_column()) else {
             return Ok(self.step_headings());
         };
-        let quarters = |label: &str| quarter_start(label).filter(|_| label.starts_with(['Q', 'q']));
+
         if self.holds_years(date)
             && let Some(Headed {
                 columns,
                 headings: months,
             }) = self
                 .headed(12, month_number)
-                .or_else(|| self.headed(4, quarters))
+                .or_else(|| self.headed(QUARTERS, quarter_heading))
         {
             return Ok(Some(Periods {
                 columns,
@@ -137,6 +146,29 @@ impl Sheet {
             .filter_map(|column| Some((column, read(&self.labels[column])?)));
         let (columns, headings): (Vec<_>, Vec<_>) = headed.unzip();
         (columns.len() >= least).then_some(Headed { columns, headings })
+    }
+
+    /// One before `end` that names the months or quarters of a year, and at most a total besides.
+    fn month_column(&self, end: usize) -> Option<usize> {
+        (0..end).find(|&column| {
+            let may_hold =
+                self.kinds[column] == Kind::Text || self.find_any(&MONTH_NAMES) == Some(column);
+            let names = self.groups(&[column]).names;
+            let months = names.iter().filter_map(|name| part_of_year(name)).count();
+            may_hold && months >= QUARTERS && months + 1 >= names.len()
+        })
+    }
+
+    /// The month with which the years of a table of `headings` start.
+    fn year_start(&self, headings: &Headings) -> YearStart {
+        YearStart::of_each_year(&match headings {
+            Headings::Months { months, .. } => months.clone(),
+            Headings::Years { month, .. } => {
+                let names = self.groups(&[*month]).names;
+                names.iter().filter_map(|name| part_of_year(name)).collect()
+            }
+            Headings::Times(_) | Headings::Clocks { .. } => Vec::new(),
+        })
     }
 
     fn holds_years(&self, column: usize) -> bool {
@@ -202,11 +234,22 @@ impl Sheet {
             Headings::Clocks { date, .. } => self.times(date, options)?,
             _ => Vec::new(),
         };
+        let start = self.year_start(&periods.headings);
+        let month_in = |year: Time, month: u32| {
+            start
+                .date(LabelledMonth {
+                    year: year.local().year(),
+                    month,
+                })
+                .map(Time::date)
+        };
         let time = |row: usize, at: usize| match &periods.headings {
             Headings::Times(times) => Some(times[at]),
             Headings::Months { year, months } => {
-                NaiveDate::from_ymd_opt(self.key(row, *year).parse().ok()?, months[at], 1)
-                    .map(Time::date)
+                month_in(year_heading(&self.key(row, *year))?, months[at])
+            }
+            Headings::Years { month, years } => {
+                month_in(years[at], part_of_year(&self.key(row, *month))?)
             }
             Headings::Clocks { clocks, .. } => Some(Time::clock(
                 days[row].local().date().and_time(clocks[at]),
@@ -288,9 +331,9 @@ impl Sheet {
         }
         let time = match periods.headings {
             Headings::Times(_) => None,
-            Headings::Months { year: column, .. } | Headings::Clocks { date: column, .. } => {
-                Some(column)
-            }
+            Headings::Months { year: column, .. }
+            | Headings::Years { month: column, .. }
+            | Headings::Clocks { date: column, .. } => Some(column),
         };
         // A number after the periods is a summary of them, such as their total.
         let is_code =
@@ -306,4 +349,13 @@ impl Sheet {
 fn year_heading(label: &str) -> Option<Time> {
     let label = label.trim_start_matches(['X', 'F', 'Y']);
     marked_year(label).or_else(|| split_year(label))
+}
+
+fn quarter_heading(label: &str) -> Option<u32> {
+    quarter_start(label).filter(|_| label.starts_with(['Q', 'q']))
+}
+
+/// The month that a label names, or with which its quarter starts.
+fn part_of_year(label: &str) -> Option<u32> {
+    quarter_heading(label).or_else(|| month_number(label))
 }
