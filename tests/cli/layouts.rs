@@ -2,6 +2,7 @@
 
 use std::io::{Cursor, Write};
 
+use rust_xlsxwriter::{Format, Workbook, Worksheet};
 use serde_json::json;
 
 use crate::sandbox::*;
@@ -287,4 +288,49 @@ fn months_under_years_are_one_monthly_series_in_any_layout_and_fiscal_year() {
             assert_reads(data, "", expected);
         }
     }
+}
+
+/// `fill` writes the rows below the header of each sheet.
+fn workbook(names: &[&str], header: &[&str], fill: impl Fn(usize, &mut Worksheet)) -> Vec<u8> {
+    let mut book = Workbook::new();
+    for (index, name) in names.iter().enumerate() {
+        let sheet = book.add_worksheet().set_name(*name).unwrap();
+        sheet.write_row(0, 0, header.iter().copied()).unwrap();
+        fill(index, sheet);
+    }
+    book.save_to_buffer().unwrap()
+}
+
+#[test]
+fn sheets_are_joined_only_where_they_go_on_with_one_table() {
+    let book = |names: [&str; 2], second_start: usize| {
+        workbook(&names, &["date", "sales"], |index, sheet| {
+            for row in 0..[20, 10][index] {
+                let date = day(index * second_start + row as usize).to_string();
+                sheet.write(row + 1, 0, date).unwrap();
+                sheet.write(row + 1, 1, row + 5).unwrap();
+            }
+        })
+    };
+    assert_reads(book(["Sales 1", "Sales 2"], 20), "", json!({ "rows": 30 }));
+    assert_reads(book(["Shop 1", "Shop 2"], 0), "", json!({ "rows": 20 }));
+    assert_reads(book(["Actual", "Budget"], 20), "", json!({ "rows": 20 }));
+}
+
+#[test]
+fn a_merged_cell_holds_for_each_of_its_rows() {
+    let book = workbook(&["Sheet1"], &["shop", "date", "sales"], |_, sheet| {
+        for (first, shop) in [(1, "north"), (21, "south")] {
+            sheet
+                .merge_range(first, 0, first + 19, 0, shop, &Format::new())
+                .unwrap();
+            for row in 0..20 {
+                sheet
+                    .write(first + row, 1, day(row as usize).to_string())
+                    .unwrap();
+                sheet.write(first + row, 2, first + row * row).unwrap();
+            }
+        }
+    });
+    assert_reads(book, "", json!({ "rows": 40, "series": 2 }));
 }

@@ -14,7 +14,7 @@ use super::source::Content;
 use super::{Mark, ReadOptions, Source};
 use crate::data::roles::names_index;
 use crate::statistics::retain;
-use crate::words::{list, matching, suggestion};
+use crate::words::{matching, suggestion};
 
 pub(crate) struct Sheet {
     /// The file's name, for messages.
@@ -48,16 +48,12 @@ impl Sheet {
             Content::Typed(table) => Self::of_typed(name, table),
             Content::Text(grid) => Self::of_text(name, grid)?,
             Content::Worksheet(worksheet) => {
-                let others = list(worksheet.others.iter().map(|other| format!("`{other}`")), 5);
-                let note = format!(
-                    "{name}: read the sheet `{}`; --sheet chooses {others}",
-                    worksheet.name
-                );
+                let note = worksheet.note().map(|note| format!("{name}: {note}"));
                 let sheet = Self::of_text(name, worksheet.grid)
-                    .with_context(|| format!("sheet `{}`", worksheet.name))?;
+                    .with_context(|| format!("sheet `{}`", worksheet.names[0]))?;
                 Self {
-                    worksheet: Some(worksheet.name),
-                    notes: Vec::from_iter((!others.is_empty()).then_some(note)),
+                    worksheet: Some(worksheet.names.join(", ")),
+                    notes: Vec::from_iter(note),
                     ..sheet
                 }
             }

@@ -1,20 +1,47 @@
 //! Spreadsheet workbooks.
 
+use std::collections::HashMap;
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
-use calamine::{Data, ExcelDateTime, Reader, SheetType, SheetVisible};
+use calamine::{Data, Dimensions, ExcelDateTime, Range, Reader, SheetType, SheetVisible, Sheets};
 use chrono::TimeDelta;
 
 use super::ReadOptions;
 use super::grid::{Block, Grid};
-use crate::words::{matching, suggestion};
+use crate::data::roles::names_total;
+use crate::statistics::retain;
+use crate::words::{list, matching, suggestion};
 
 pub(super) struct Worksheet {
     pub grid: Grid,
-    pub name: String,
+    /// Several, where they are parts of one table.
+    pub names: Vec<String>,
     /// The other visible sheets.
     pub others: Vec<String>,
+}
+
+impl Worksheet {
+    /// Says which were read, where there was a choice.
+    pub(super) fn note(&self) -> Option<String> {
+        let quoted = |names: &[String]| list(names.iter().map(|name| format!("`{name}`")), 5);
+        match &self.names[..] {
+            [_] if self.others.is_empty() => None,
+            [name] => Some(format!(
+                "read the sheet `{name}`; --sheet chooses {}",
+                quoted(&self.others)
+            )),
+            names => Some(format!(
+                "read the sheets {} as one table; --sheet chooses one",
+                quoted(names)
+            )),
+        }
+    }
+}
+
+struct Tab {
+    name: String,
+    cells: Range<Data>,
 }
 
 /// Reads the sheet that is named, or else the visible one with the most rows.
@@ -44,36 +71,79 @@ pub(super) fn read(bytes: Vec<u8>, options: &ReadOptions) -> Result<Worksheet> {
         let cells = workbook
             .worksheet_range(&name)
             .with_context(|| format!("its sheet `{name}` cannot be loaded"))?;
-        loaded.push((name, cells));
+        loaded.push(Tab { name, cells });
     }
-    let (name, cells) = loaded
-        .into_iter()
-        .rev()
-        .max_by_key(|(_, cells)| cells.height())
-        .context("it has no visible sheet")?;
-
-    let first_line = cells.start().map_or(0, |(row, _)| row as usize) + 1;
+    let mut tabs = parts_of_longest(loaded).context("it has no visible sheet")?;
     let mut block = Block::default();
-    for (line, row) in (first_line..)
-        .zip(cells.rows())
-        .filter(|(line, _)| *line > options.skip_rows)
-    {
-        for cell in row {
-            match cell {
-                Data::DateTime(serial) => push_time(serial, &mut block),
-                other => block.push(other),
-            }
+    for (index, Tab { name, cells }) in tabs.iter_mut().enumerate() {
+        if let Sheets::Xlsx(workbook) = &mut workbook
+            && cells.used_cells().count() < cells.cells().len()
+        {
+            fill_down(cells, &workbook.merge_cells_by_sheet_name(name)?);
         }
-        block.end_row(line)?;
+        let first_line = cells.start().map_or(0, |(row, _)| row as usize) + 1;
+        // Only the first sheet's header is kept.
+        let rows = (first_line..)
+            .zip(cells.rows())
+            .skip(usize::from(index > 0));
+        for (line, row) in rows.filter(|(line, _)| *line > options.skip_rows) {
+            for cell in row {
+                match cell {
+                    Data::DateTime(serial) => push_time(serial, &mut block),
+                    other => block.push(other),
+                }
+            }
+            block.end_row(line)?;
+        }
     }
+    let names: Vec<String> = tabs.into_iter().map(|tab| tab.name).collect();
     Ok(Worksheet {
         grid: Grid::new(vec![block], None),
         others: visible
             .into_iter()
-            .filter(|other| *other != name && options.sheet.is_none())
+            .filter(|other| !names.contains(other) && options.sheet.is_none())
             .collect(),
-        name,
+        names,
     })
+}
+
+/// The longest sheet, with those that go on with its table, as one a year does. They have its
+/// header and, but for digits, its name; and no row starts as one of another does.
+fn parts_of_longest(mut tabs: Vec<Tab>) -> Option<Vec<Tab>> {
+    let longest = (0..tabs.len())
+        .rev()
+        .max_by_key(|&at| tabs[at].cells.height())?;
+    let stem = |tab: &Tab| tab.name.replace(char::is_numeric, "");
+    let is_alike = |tab: &Tab| {
+        stem(tab) == stem(&tabs[longest])
+            && tab.cells.rows().next() == tabs[longest].cells.rows().next()
+    };
+    let alike: Vec<bool> = tabs.iter().map(is_alike).collect();
+    let mut owners = HashMap::new();
+    let are_apart = |at: usize| {
+        let firsts = tabs[at].cells.rows().skip(1).map(|row| row[0].to_string());
+        let mut keys = firsts.filter(|key| !key.is_empty() && !names_total(key));
+        keys.all(|key| *owners.entry(key).or_insert(at) == at)
+    };
+    let parts = (0..tabs.len()).filter(|&at| alike[at]);
+    if parts.clone().count() < 2 || !parts.into_iter().all(are_apart) {
+        return Some(vec![tabs.swap_remove(longest)]);
+    }
+    retain(&mut tabs, &alike);
+    Some(tabs)
+}
+
+/// A cell that is merged down a column holds for each of its rows.
+fn fill_down(cells: &mut Range<Data>, merged: &[Dimensions]) {
+    let last_row = cells.end().map_or(0, |(row, _)| row);
+    for &Dimensions { start, end } in merged.iter().filter(|own| own.start.1 == own.end.1) {
+        let Some(value) = cells.get_value(start).cloned() else {
+            continue;
+        };
+        for row in start.0..=end.0.min(last_row) {
+            cells.set_value((row, start.1), value.clone());
+        }
+    }
 }
 
 fn push_time(serial: &ExcelDateTime, block: &mut Block) {
