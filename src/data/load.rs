@@ -190,7 +190,7 @@ impl DataSpec {
             is_market,
             missing: self.missing,
             every: self.gathering.and_then(|gathering| gathering.every),
-            zone: self.read.timezone,
+            zone: first.zone,
             has_declared_season: !self.seasons.is_empty(),
         };
         let mut layout = Layout::decide(&rows, &situation)?;

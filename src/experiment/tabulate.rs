@@ -72,6 +72,9 @@ impl Experiment<'_> {
                     if !fold.looks_ahead && (row.actual.is_nan() || row.last.is_nan()) {
                         continue;
                     }
+                    if fold.looks_ahead && panel.calendar.skips(row.date) && horizon > 1 {
+                        continue;
+                    }
                     let forecasts = each.iter().map(|own| {
                         own.as_ref()
                             .filter(|own| at < own.len())

@@ -192,3 +192,24 @@ fn init_finds_the_quarters_of_a_short_growing_series() {
         &["season = 4"],
     );
 }
+
+#[test]
+fn the_hour_that_the_clocks_skip_is_not_forecast() {
+    // Berlin's clocks went forward on 27 March 2022, which is day 83.
+    let line = |hour: usize| {
+        format!(
+            "{} {:02}:00,{}",
+            day(73 + hour / 24),
+            hour % 24,
+            10 + hour % 24
+        )
+    };
+    let sandbox = Sandbox::with_file(table("time,load", 240, line));
+    sandbox.run("forecast y.csv --timezone Europe/Berlin --horizon 4 -o out");
+    let forecast = sandbox.text("out/forecast.csv");
+    assert_holds(&forecast, &["27T01:00:00+01:00", "27T03:00:00+02:00"]);
+    assert_eq!(
+        sandbox.column("out/forecast.csv", "seasonal-naive"),
+        [10.0, 11.0, 13.0]
+    );
+}

@@ -94,6 +94,12 @@ impl Calendar {
         !self.cycles().is_empty() && self.spacing.ticks() <= DAY
     }
 
+    /// Whether the clocks jump over this time. It is a step all the same, to keep the day in phase.
+    pub(crate) fn skips(&self, time: Time) -> bool {
+        let zone = self.zone.filter(|_| time.is_zoned());
+        zone.is_some_and(|zone| time.seen_in(zone).local() != time.local())
+    }
+
     /// Whether it has closed days or hours.
     pub(crate) fn closes(&self) -> bool {
         matches!(self.pattern, Pattern::Open(_))

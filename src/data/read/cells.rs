@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use chrono_tz::Tz;
+
 use super::Kind;
 use super::grid::Grid;
 use super::layout::usual_kind;
@@ -40,6 +42,8 @@ pub(super) struct TypedTable {
     pub columns: Vec<Typed>,
     pub rows: usize,
     pub lines: Option<Vec<u32>>,
+    /// That of its first column of times to name one.
+    pub zone: Option<Tz>,
 }
 
 impl Typed {

@@ -68,6 +68,13 @@ pub(super) fn table(frame: DataFrame) -> Result<TypedTable> {
                 .collect::<Vec<_>>(),
         ),
         rows: frame.height(),
+        zone: frame
+            .columns()
+            .iter()
+            .find_map(|column| match column.dtype() {
+                DataType::Datetime(_, zone) => zone.as_ref()?.parse().ok(),
+                _ => None,
+            }),
         columns: frame
             .into_columns()
             .into_par_iter()

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result, bail, ensure};
+use chrono_tz::Tz;
 use indexmap::IndexSet;
 
 use super::cells::{Cells, Typed, TypedTable};
@@ -24,6 +25,8 @@ pub(crate) struct Sheet {
     pub has_header: bool,
     /// Of a workbook.
     pub worksheet: Option<String>,
+    /// The clock that the file itself names.
+    pub zone: Option<Tz>,
     /// What was chosen or assumed.
     pub notes: Vec<String>,
     pub(super) cells: Cells,
@@ -72,6 +75,7 @@ impl Sheet {
             kinds: table.columns.iter().map(Typed::kind).collect(),
             has_header: true,
             worksheet: None,
+            zone: table.zone,
             notes: Vec::new(),
             rows: (0..table.rows).collect(),
             cells: Cells::Typed {
@@ -124,6 +128,7 @@ impl Sheet {
             kinds,
             has_header,
             worksheet: None,
+            zone: None,
             notes: Vec::new(),
             cells: Cells::Text(grid),
             rows: (body..end).collect(),

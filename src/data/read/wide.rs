@@ -85,6 +85,7 @@ impl Sheet {
                 columns: vec![Typed::words(labels.into_iter().map(Cow::from))],
                 labels: vec!["the header".to_owned()],
                 lines: None,
+                zone: None,
             };
             let times = Self::of_typed(self.name.clone(), table).times(0, options)?;
             return Ok(Some(Periods {
@@ -295,6 +296,7 @@ impl Sheet {
                 .collect(),
             lines: Some(rows.iter().map(|&row| self.line(row) as u32).collect()),
             rows: rows.len(),
+            zone: None,
         };
         let mut long = Self::of_typed(self.name.clone(), table);
         long.kinds[..ids.len()].fill(Kind::Text);

@@ -85,6 +85,7 @@ impl Table {
         let mut table = Self {
             name: sheet.name.clone(),
             worksheet: sheet.worksheet.clone(),
+            zone: options.timezone.or(sheet.zone),
             uses,
             columns: read_columns(&mut sheet, &numeric)?,
             date_format: timeline.format,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
+use chrono_tz::Tz;
 use rayon::prelude::*;
 
 use crate::data::read::Stray;
@@ -13,6 +14,8 @@ pub(crate) struct Table {
     /// The file's name, for messages.
     pub name: String,
     pub worksheet: Option<String>,
+    /// The clock that the user names, or else the file.
+    pub zone: Option<Tz>,
     /// Every column of the file.
     pub uses: Vec<ColumnUse>,
     pub date_format: String,
