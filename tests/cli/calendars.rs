@@ -213,3 +213,22 @@ fn the_hour_that_the_clocks_skip_is_not_forecast() {
         [10.0, 11.0, 13.0]
     );
 }
+
+#[test]
+fn any_two_days_half_a_month_apart_are_twice_a_month() {
+    for days in [[1, 15], [1, 16], [5, 20], [10, 24]] {
+        let line = |row: usize| {
+            format!(
+                "{}-{:02}-{:02},{}",
+                2020 + row / 24,
+                row / 2 % 12 + 1,
+                days[row % 2],
+                50 + row % 5
+            )
+        };
+        let sandbox = Sandbox::with_file(table("date,pay", 48, line));
+        sandbox.run("forecast y.csv --horizon 2 -o out");
+        let [first, second] = days.map(|day| format!("2022-01-{day:02}"));
+        assert_holds(&sandbox.text("out/forecast.csv"), &[&first, &second]);
+    }
+}

@@ -27,6 +27,8 @@ const TOLERANCE: f64 = 0.2;
 /// Rows are regular if this share of their gaps is on the calendar. Random times give a third.
 const REGULAR_SHARE: f64 = 0.8;
 
+const HALF_MONTH_DAYS: std::ops::Range<f64> = 13.0..17.5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub(crate) enum Spacing {
     Steps(i64),
@@ -82,9 +84,17 @@ impl Gaps {
             self.ticks.len() > 3
                 && mean(self.ticks.iter().map(|other| f64::from(other % gap == 0.0))) >= 0.9
         };
+        // Half of the gaps between a 1st and a 15th are a fortnight too.
+        let exceeds_fortnight = || {
+            let all = self.ticks.iter().map(|gap| gap / DAY as f64);
+            mean(all.filter(|days| HALF_MONTH_DAYS.contains(days)))
+                > 14.0f64.midpoint(DAYS_A_MONTH / 2.0)
+        };
         match days {
             _ if self.is_numbered => Spacing::Steps((gap as i64).max(1)),
-            13.0..17.5 if !is_exact() && days != 14.0 => Spacing::HalfMonths,
+            _ if HALF_MONTH_DAYS.contains(&days) && !is_exact() && exceeds_fortnight() => {
+                Spacing::HalfMonths
+            }
             27.0..360.0 if is_exact() => whole_days,
             27.0.. => Spacing::Months((days / DAYS_A_MONTH).round() as u32),
             0.9.. => whole_days,
