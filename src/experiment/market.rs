@@ -10,6 +10,9 @@ use crate::statistics::{mean, thin};
 const RECENT_ROWS: usize = 1_000;
 const SERIES_TRIED: usize = 20;
 
+/// Oil has closed below zero once. Returns do so on far more of the rows than this.
+const MOST_NEGATIVE: f64 = 0.01;
+
 /// Rows that are only numbered are taken for market days.
 const MARKET_DAYS: f64 = 252.0;
 
@@ -30,7 +33,7 @@ impl Experiment<'_> {
         let Some(trading) = Trading::of(table, &market(self.panel(), table), cost.unwrap_or(0.0))
         else {
             scores.notes.extend(cost.map(|_| {
-                "Nothing could be traded: that takes positive prices after the origin.".to_owned()
+                "Nothing could be traded: that takes positive prices, not returns.".to_owned()
             }));
             return;
         };
@@ -59,6 +62,10 @@ fn market(panel: &Panel, table: &ForecastTable) -> Market {
         let Some(series) = by_name.get(table.series[index].as_str()) else {
             continue;
         };
+        let unpriced = series.actuals().iter().map(|&value| f64::from(value < 0.0));
+        if mean(unpriced) > MOST_NEGATIVE {
+            continue;
+        }
         let session = Session::of(panel, series);
         let first_steps = rows.into_iter().filter(|&row| table.rows[row].step == 1);
         trades.extend(first_steps.filter_map(|row| trade(panel, series, session, table, row)));

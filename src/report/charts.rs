@@ -2,7 +2,7 @@
 
 use super::Evaluation;
 use super::chart::{Band, Chart, GREYS, Line, Point, Span, Style, numbered};
-use super::tables::HOLDING;
+use super::tables::{HOLDING, idle_note};
 use crate::data::Time;
 use crate::forecast::ForecastTable;
 use crate::nn::EpochLoss;
@@ -236,8 +236,11 @@ pub(super) fn equity(Evaluation { table, scores, .. }: &Evaluation) -> Option<Ch
     Some(Chart {
         title: "What 1 would have become".into(),
         subtitle: format!(
-            "{}. Trading from {}, at {} bp a round trip.",
-            table.data, trading.entry, trading.cost_bp
+            "{}. Trading from {}, at {} bp a round trip.{}",
+            table.data,
+            trading.entry,
+            trading.cost_bp,
+            idle_note(trading)
         ),
         time: Some(table.rows[0].date),
         lines,

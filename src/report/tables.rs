@@ -382,20 +382,36 @@ pub(super) fn trading(trading: &Trading) -> TextTable {
 }
 
 pub(super) fn trading_note(trading: &Trading) -> String {
-    let on_paper = trading.models.iter().map(|(name, own)| {
+    let active = trading.models.iter().filter(|(_, own)| own.has_traded());
+    let on_paper = active.map(|(name, own)| {
         format!(
             "{} for {name} ({} from its own entry)",
             fixed(own.sharpe_from_origin, 1),
             fixed(own.sharpe_before_costs, 1)
         )
     });
-    format!(
+    let on_paper = list(on_paper, MOST_NAMED);
+    let mut note = format!(
         "Long or short by the sign of the one-step forecast, from {}, over {} at {} bp a round \
-         trip. Before costs, and from the origin's price, which nobody can get, the Sharpe ratio \
-         would be {}.",
+         trip.",
         trading.entry,
         count(trading.periods, "period"),
-        trading.cost_bp,
-        list(on_paper, MOST_NAMED)
-    )
+        trading.cost_bp
+    );
+    if !on_paper.is_empty() {
+        note += &format!(
+            " Before costs, and from the origin's price, which nobody can get, the Sharpe ratio \
+             would be {on_paper}."
+        );
+    }
+    note + &idle_note(trading)
+}
+
+/// A sentence to add, on the models that took no position.
+pub(super) fn idle_note(trading: &Trading) -> String {
+    let idle = trading.models.iter().filter(|(_, own)| !own.has_traded());
+    match list(idle.map(|(name, _)| name), MOST_NAMED) {
+        names if names.is_empty() => names,
+        names => format!(" With no move forecast, {names} never traded."),
+    }
 }

@@ -78,6 +78,12 @@ pub(crate) struct Performance {
     pub equity: Vec<f64>,
 }
 
+impl Performance {
+    pub(crate) fn has_traded(&self) -> bool {
+        self.turnover > 0.0
+    }
+}
+
 /// One trade as it was made, or the mean of one period's.
 #[derive(Clone, Copy)]
 struct Booked {

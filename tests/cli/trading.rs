@@ -119,3 +119,15 @@ fn without_opens_a_position_starts_at_the_next_price() {
         "{own}"
     );
 }
+
+#[test]
+fn returns_are_not_traded_as_if_they_were_prices() {
+    let mut noise = noise(2);
+    let sandbox = Sandbox::with_series(
+        daily(400, |_| 0.01 * noise()),
+        "split.test = 100\nmodels.m.kind = 'linear'\ntrading.cost_bp = 5",
+    );
+    let scores = sandbox.json("train --evaluate -c my.toml");
+    assert!(scores["trading"].is_null());
+    assert_holds(&scores["notes"].to_string(), &["not returns"]);
+}
