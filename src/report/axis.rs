@@ -74,11 +74,18 @@ impl Axis {
         };
         let rough = ((high - low) / most as f64).max(least_step);
         let unit = 10f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0]
-            .map(|factor| factor * unit)
-            .into_iter()
-            .find(|&step| step >= rough)
-            .unwrap_or(10.0 * unit);
+        let steps = [1.0, 2.0, 5.0, 10.0].map(|factor| factor * unit);
+        // One tick shows no scale.
+        let is_readable = |&step: &f64| multiples(low, high, step).count() >= 2;
+        let wide_enough = steps
+            .iter()
+            .position(|&step| step >= rough)
+            .unwrap_or(steps.len() - 1);
+        let narrower = steps[..=wide_enough].iter().rev().copied();
+        let step = narrower
+            .filter(|&step| step >= least_step)
+            .find(is_readable)
+            .unwrap_or(steps[wide_enough]);
         multiples(low, high, step)
             .map(|value| self.tick(value, label(value, decimals_for(step, 1))))
             .collect()
