@@ -16,6 +16,7 @@ mod seasons;
 mod split;
 mod table;
 mod time;
+mod unfinished;
 
 pub(crate) use calendar::{Calendar, Spacing};
 pub(crate) use covariate::Covariate;

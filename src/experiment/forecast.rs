@@ -41,6 +41,7 @@ impl Experiment<'_> {
         let cautions = [
             self.note_early_ends(&mut entries, horizon),
             panel.warnings_on_plans(horizon),
+            Vec::from_iter(panel.warning_on_unfinished_rows()),
         ]
         .concat();
         cautions.iter().for_each(|note| self.observer.warn(note));

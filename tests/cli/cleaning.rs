@@ -84,3 +84,37 @@ fn a_pound_sign_in_a_windows_file_is_a_currency() {
         json!({ "target": { "sum": 450 } }),
     );
 }
+
+#[test]
+fn last_rows_that_look_unfinished_are_named() {
+    let said = |last: &[f64]| {
+        let value = |day: usize| {
+            day.checked_sub(60)
+                .map_or(100.0 + WEEK[day % 7], |at| last[at])
+        };
+        let sandbox = Sandbox::with_file(daily(60 + last.len(), value));
+        sandbox.output("forecast y.csv", 0).stderr
+    };
+    for last in [&[70.0][..], &[0.0, 0.0, 0.0]] {
+        assert_holds(&said(last), &[&format!("from {}, lie far below", day(60))]);
+    }
+    assert!(!said(&[140.0]).contains("far below"));
+}
+
+#[test]
+fn a_stock_split_is_named_where_the_adjusted_close_shows_it() {
+    let line = |row: usize| {
+        let adjusted = 50.0 + (row % 5) as f64;
+        format!(
+            "{},{},{adjusted}",
+            day(row),
+            adjusted * if row < 30 { 4.0 } else { 1.01 }
+        )
+    };
+    let sandbox = Sandbox::with_file(table("Date,Close,Adj Close", 60, line));
+    let said = sandbox.output("forecast y.csv", 0).stderr;
+    assert_holds(
+        &said,
+        &[&format!("on 1 row ({}), as at a stock split", day(30))],
+    );
+}

@@ -5,13 +5,18 @@ use std::borrow::Cow;
 use super::{Numbers, Table};
 use crate::data::{Role, Time};
 use crate::statistics::{quantile, spread};
-use crate::words::{count, list};
+use crate::words::{count, list, plain};
 
 /// Opens may equal a close now and then by chance; this share of the rows is no chance.
 const COPIED_SHARE: f64 = 0.1;
 
 /// A true open lies about as far from its close as the last close does, not this share of it.
 const NEAR_COPY: f64 = 0.1;
+
+const ADJUSTED: [&str; 3] = ["adjclose", "adjustedclose", "調整後終値"];
+
+/// A split of five for four moves the price further than this, and a usual dividend less far.
+const LEAST_SPLIT: f64 = 1.2;
 
 /// Enough for a median.
 const SAMPLED_ROWS: usize = 10_000;
@@ -101,7 +106,34 @@ impl Table {
                 ));
             }
         }
+        if let Some(adjusted) = self.adjusted_beside(numbers) {
+            let factor = |row: usize| values[row] / adjusted.values[row];
+            let is_first = |row: usize| {
+                self.series
+                    .binary_search_by_key(&row, |own| own.rows.start)
+                    .is_ok()
+            };
+            let splits = self.dates_where(|row| {
+                row > 0
+                    && (factor(row) / factor(row - 1)).ln().abs() > LEAST_SPLIT.ln()
+                    && !is_first(row)
+            });
+            if !splits.is_empty() {
+                warnings.push(format!(
+            "{file}: `{label}` jumps against `{0}` on {1}, as at a stock split; --target '{0}' \
+             has no such jump",
+            adjusted.column.label, rows(&splits)));
+            }
+        }
         warnings
+    }
+
+    /// The adjusted close, if `numbers` is the plain one.
+    fn adjusted_beside(&self, numbers: &Numbers) -> Option<&Numbers> {
+        let is_adjusted =
+            |other: &&Numbers| ADJUSTED.contains(&plain(&other.column.label).as_str());
+        let adjusted = self.columns.iter().find(is_adjusted)?;
+        (numbers.column.role == Role::Close).then_some(adjusted)
     }
 
     fn dates_where(&self, test: impl Fn(usize) -> bool) -> Vec<Time> {
