@@ -51,8 +51,7 @@ impl Train {
             experiment.ensure_evaluable(&options)?;
         }
         folder.prepare(Evaluation::file_names().filter(|_| self.evaluate))?;
-        let number = count(experiment.config.models.len(), "model");
-        console.note(&format!("Training {number} on {}", experiment.data.name));
+
         let started = Instant::now();
         let saved = (!self.fresh).then_some(&out);
         let mut models = if self.on_all_rows {
@@ -60,12 +59,18 @@ impl Train {
         } else {
             experiment.train(saved)?
         };
-        let seconds = started.elapsed().as_secs_f64();
+
         if models.fitted.is_empty() {
             console.fail_all(&models.failures);
             return Ok(());
         }
-        console.note(&format!("Trained in {seconds:.1} s"));
+
+        let number = count(models.fitted.len(), "model");
+        let seconds = started.elapsed().as_secs_f64();
+        console.note(&format!(
+            "{number} of {} ready in {seconds:.1} s",
+            experiment.data.name
+        ));
         let files = models.files()?;
         let describe = |(name, model): (&String, &Model)| {
             wrap(&format!("{name}: {}.", model.summary().description))

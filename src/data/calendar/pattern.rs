@@ -234,6 +234,9 @@ impl Calendar {
             }
             Pattern::Open(opening) => format!("{every}, {}", opening.describe()),
             Pattern::Months { every: 12, .. } => "every year".to_owned(),
+            Pattern::Months { every, .. } if every % 12 == 0 => {
+                format!("every {} years", every / 12)
+            }
             Pattern::Months { every: 3, .. } => "every quarter".to_owned(),
             Pattern::Months { day, .. } => format!("{every}, on {day}"),
             Pattern::HalfMonths {
