@@ -88,8 +88,10 @@ pub(crate) fn thin<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Cl
 
 /// Keeps the items whose place in `keep` is true.
 pub(crate) fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
-    let mut keep = keep.iter();
-    items.retain(|_| keep.next() == Some(&true));
+    if keep.contains(&false) {
+        let mut keep = keep.iter();
+        items.retain(|_| keep.next() == Some(&true));
+    }
 }
 
 /// Of lists of one length, with divisor n.

@@ -194,18 +194,7 @@ impl DataSpec {
             has_declared_season: !self.seasons.is_empty(),
         };
         let mut layout = Layout::decide(&rows, &situation)?;
-        if !self.holidays.is_empty() {
-            let times = &rows[0].times;
-            ensure!(
-                !times[0].is_step(),
-                "holidays need dates, and the rows of {name} are only numbered"
-            );
-            let holidays = Holidays::load(&self.holidays, &self.read)?;
-            warnings.extend(holidays.warning(
-                times[0].local().date()..layout.calendar.days_of(times[times.len() - 1]).end,
-            ));
-            layout.observe(holidays, &rows);
-        }
+        warnings.extend(self.observe_holidays(&mut layout, &rows)?);
         let mut cleaning = Cleaning::default();
         let mut rows: Vec<Rows> = rows
             .into_iter()
@@ -217,18 +206,7 @@ impl DataSpec {
         let covariates = columns.len()..columns.len() + self.covariates.len();
         let covariate_ends =
             self.join_covariates(&mut rows, &mut columns, &layout, &mut notes, &mut warnings)?;
-        for feature in &selection.calendar {
-            ensure!(
-                !rows[0].times[0].is_step(),
-                "the feature `{}` needs dates, and the rows of {name} are only numbered",
-                feature.name
-            );
-            for own in &mut rows {
-                own.columns
-                    .push(own.times.iter().copied().map(feature.phase).collect());
-            }
-            columns.push(Column::new(feature.name, Role::Calendar));
-        }
+        lay_calendar_features(&mut rows, &mut columns, &selection, &name)?;
         lay_known(&mut rows, &mut columns, &selection, &layout.calendar);
         let groups = rows
             .iter_mut()
@@ -259,6 +237,24 @@ impl DataSpec {
             covariate_ends,
             groups,
         })
+    }
+
+    /// Returns a warning if the holidays do not suit the rows.
+    fn observe_holidays(&self, layout: &mut Layout, rows: &[Rows]) -> Result<Option<String>> {
+        if self.holidays.is_empty() {
+            return Ok(None);
+        }
+        let times = &rows[0].times;
+        ensure!(
+            !times[0].is_step(),
+            "holidays need dates, and the rows of {} are only numbered",
+            self.source.name()
+        );
+        let holidays = Holidays::load(&self.holidays, &self.read)?;
+        let end = layout.calendar.days_of(times[times.len() - 1]).end;
+        let warning = holidays.warning(times[0].local().date()..end);
+        layout.observe(holidays, rows);
+        Ok(warning)
     }
 
     /// Every file's series, in an order that does not depend on that of the rows.
@@ -360,6 +356,28 @@ impl DataSpec {
         each.into_iter().for_each(|done| cleaning.join(done));
         series
     }
+}
+
+/// Adds features such as the weekday. `name` is the data's.
+fn lay_calendar_features(
+    rows: &mut [Rows],
+    columns: &mut Vec<Column>,
+    selection: &Selection,
+    name: &str,
+) -> Result<()> {
+    for feature in &selection.calendar {
+        ensure!(
+            !rows[0].times[0].is_step(),
+            "the feature `{}` needs dates, and the rows of {name} are only numbered",
+            feature.name
+        );
+        for own in &mut *rows {
+            let phases = own.times.iter().copied().map(feature.phase);
+            own.columns.push(phases.collect());
+        }
+        columns.push(Column::new(feature.name, Role::Calendar));
+    }
+    Ok(())
 }
 
 /// Adds the file's known columns.

@@ -1,12 +1,15 @@
 //! The rows of a file that have a target, series by series.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use super::features::Selection;
 use super::known::Schedule;
 use super::prepare::Rows;
-use super::table::Numbers;
+use super::table::{Numbers, Stretch};
 use super::{Column, Table};
+use crate::statistics::retain;
 use crate::words::{count, list};
 
 /// A file that has been read.
@@ -16,147 +19,158 @@ pub(crate) struct File {
     pub table: Table,
 }
 
+/// A column, with NaN wherever it has no value.
+struct Read<'a> {
+    numbers: &'a Numbers,
+    values: Cow<'a, [f64]>,
+}
+
+/// The columns of one file that are used.
+struct Used<'a> {
+    file: &'a File,
+    targets: Vec<Read<'a>>,
+    others: Vec<Read<'a>>,
+    known: Vec<Read<'a>>,
+}
+
 /// The rows of one file that have a target. A feature keeps its last earlier value.
 pub(super) fn observed_rows(
-    File { stem, table }: &File,
+    file: &File,
     selection: &Selection,
     notes: &mut Vec<String>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Rows>> {
-    let find = |columns: &[Column]| {
-        columns
-            .iter()
-            .map(|column| table.column(column.name()))
-            .collect::<Result<Vec<_>>>()
+    let table = &file.table;
+    let find = |columns: &[Column]| -> Result<Vec<Read>> {
+        let read = |column: &Column| {
+            let numbers = table.column(column.name())?;
+            Ok(Read {
+                values: table.known_values(numbers),
+                numbers,
+            })
+        };
+        columns.iter().map(read).collect()
     };
-    let targets = find(&selection.targets)?;
-    let others = find(&selection.others)?;
-    warnings.extend(table.warnings.iter().cloned());
-    warnings.extend(
-        targets
-            .iter()
-            .chain(&others)
-            .flat_map(|numbers| table.warnings_on(numbers)),
-    );
-    let target_values: Vec<_> = targets
-        .iter()
-        .map(|numbers| table.known_values(numbers))
-        .collect();
-    let other_values: Vec<_> = others
-        .iter()
-        .map(|numbers| table.known_values(numbers))
-        .collect();
-    let has_target = |row: usize| target_values.iter().any(|values| values[row].is_finite());
-    let known = find(&selection.known)?;
-    // Rows after a series' last target are its future, and no gap.
-    let mut is_future = vec![false; table.times.len()];
-    for stretch in &table.series {
-        stretch
-            .rows
-            .clone()
-            .rev()
-            .take_while(|&row| !has_target(row))
-            .for_each(|row| is_future[row] = true);
-    }
-    if known.is_empty() {
+    let used = Used {
+        targets: find(&selection.targets)?,
+        others: find(&selection.others)?,
+        known: find(&selection.known)?,
+        file,
+    };
+    let is_future = used.future_rows();
+    if used.known.is_empty() {
         notes.extend(note_on_future(table, &is_future));
     }
-    let mut warn_of_blanks =
-        |numbers: &Numbers, values: &[f64], is_blank: &dyn Fn(usize) -> bool, remedy: &str| {
-            let blanks: Vec<usize> = (0..table.times.len())
-                .filter(|&row| values[row].is_nan() && is_blank(row))
-                .collect();
-            if !blanks.is_empty() {
-                let dates = list(blanks.iter().map(|&row| table.times[row]), 3);
-                warnings.push(format!(
-                    "{}: `{}` is missing on {} ({dates}){remedy}",
-                    table.name,
-                    numbers.column.label,
-                    count(blanks.len(), "row")
-                ));
-            }
-        };
-    for (numbers, values) in targets
-        .iter()
-        .zip(&target_values)
-        .filter(|(numbers, _)| numbers.remarks.is_empty())
-    {
-        warn_of_blanks(numbers, values, &|row| !is_future[row], "");
-    }
-    let inputs = other_values
-        .iter()
-        .map(|values| &values[..])
-        .chain(known.iter().map(|numbers| &numbers.values[..]));
-    for (numbers, values) in others.iter().chain(&known).zip(inputs) {
-        warn_of_blanks(
-            numbers,
-            values,
-            &has_target,
-            "; the last earlier value fills each gap",
-        );
-    }
-
+    warnings.extend(used.warnings(&is_future));
     let mut series = Vec::new();
     for stretch in &table.series {
-        for (target, values) in targets.iter().zip(&target_values) {
-            let rows = || stretch.rows.clone().filter(|&row| values[row].is_finite());
-            let is_whole = |own: &[f64]| {
-                own[stretch.rows.clone()]
-                    .iter()
-                    .fold(true, |all, value| all & value.is_finite())
-            };
-            let has_every_row = is_whole(values);
-            let carried = |own: &[f64]| {
-                if has_every_row && is_whole(own) {
-                    return own[stretch.rows.clone()].to_vec();
-                }
-                let latest = stretch.rows.clone().scan(f64::NAN, |latest, row| {
-                    *latest = if own[row].is_finite() {
-                        own[row]
-                    } else {
-                        *latest
-                    };
-                    Some(values[row].is_finite().then_some(*latest))
-                });
-                latest.flatten().collect()
-            };
-            let whose = if stretch.name.is_empty() {
-                stem
-            } else {
-                &stretch.name
-            };
-            let parts = [
-                Some(whose).filter(|name| !name.is_empty()),
-                (targets.len() > 1).then_some(&target.column.label),
-            ];
-            series.push(Rows {
-                schedules: known
-                    .iter()
-                    .map(|numbers| {
-                        Schedule::of(&table.times, &numbers.values, stretch.rows.clone())
-                    })
-                    .collect(),
-                groups: stretch.groups.clone(),
-                name: parts
-                    .into_iter()
-                    .flatten()
-                    .map(String::as_str)
-                    .collect::<Vec<_>>()
-                    .join("/"),
-                times: if has_every_row {
-                    table.times[stretch.rows.clone()].to_vec()
-                } else {
-                    rows().map(|row| table.times[row]).collect()
-                },
-                columns: std::iter::once(values)
-                    .chain(&other_values)
-                    .map(|own| carried(own))
-                    .collect(),
-            });
-        }
+        series.extend(used.targets.iter().map(|target| used.rows(stretch, target)));
     }
     series.retain(|own| !own.times.is_empty());
     Ok(series)
+}
+
+impl Used<'_> {
+    fn has_target(&self, row: usize) -> bool {
+        self.targets
+            .iter()
+            .any(|target| target.values[row].is_finite())
+    }
+
+    /// Rows after a series' last target are its future, and no gap.
+    fn future_rows(&self) -> Vec<bool> {
+        let table = &self.file.table;
+        let mut is_future = vec![false; table.times.len()];
+        for stretch in &table.series {
+            let last = stretch.rows.clone().rfind(|&row| self.has_target(row));
+            let start = last.map_or(stretch.rows.start, |last| last + 1);
+            is_future[start..stretch.rows.end].fill(true);
+        }
+        is_future
+    }
+
+    fn warnings(&self, is_future: &[bool]) -> Vec<String> {
+        let table = &self.file.table;
+        let mut warnings = table.warnings.clone();
+        for column in self.targets.iter().chain(&self.others) {
+            warnings.extend(table.warnings_on(column.numbers));
+        }
+        for target in self
+            .targets
+            .iter()
+            .filter(|target| target.numbers.remarks.is_empty())
+        {
+            warnings.extend(self.blanks(target, |row| !is_future[row]));
+        }
+        for input in self.others.iter().chain(&self.known) {
+            let blanks = self.blanks(input, |row| self.has_target(row));
+            warnings.extend(blanks.map(|said| said + "; the last earlier value fills each gap"));
+        }
+        warnings
+    }
+
+    /// Names the rows that should have a value in `column`, and have none.
+    fn blanks(&self, column: &Read, is_expected: impl Fn(usize) -> bool) -> Option<String> {
+        let table = &self.file.table;
+        let dates = table.dates_where(|row| column.values[row].is_nan() && is_expected(row));
+        (!dates.is_empty()).then(|| {
+            format!(
+                "{}: `{}` is missing on {} ({})",
+                table.name,
+                column.numbers.column.label,
+                count(dates.len(), "row"),
+                list(&dates, 3)
+            )
+        })
+    }
+
+    fn name(&self, stretch: &Stretch, target: &Read) -> String {
+        let whose = if stretch.name.is_empty() {
+            &self.file.stem
+        } else {
+            &stretch.name
+        };
+        let parts = [
+            Some(whose).filter(|name| !name.is_empty()),
+            (self.targets.len() > 1).then_some(&target.numbers.column.label),
+        ];
+        Vec::from_iter(parts.into_iter().flatten().map(String::as_str)).join("/")
+    }
+
+    fn rows(&self, stretch: &Stretch, target: &Read) -> Rows {
+        let times = &self.file.table.times;
+        let span = || stretch.rows.clone();
+        let has_target: Vec<bool> = target.values[span()]
+            .iter()
+            .map(|value| value.is_finite())
+            .collect();
+        let carried = |column: &Read| {
+            let mut values = column.values[span()].to_vec();
+            let mut latest = f64::NAN;
+            for value in &mut values {
+                if value.is_finite() {
+                    latest = *value;
+                } else {
+                    *value = latest;
+                }
+            }
+            retain(&mut values, &has_target);
+            values
+        };
+        let schedule = |column: &Read| Schedule::of(times, &column.values, span());
+        let mut own_times = times[span()].to_vec();
+        retain(&mut own_times, &has_target);
+        Rows {
+            name: self.name(stretch, target),
+            times: own_times,
+            columns: std::iter::once(target)
+                .chain(&self.others)
+                .map(carried)
+                .collect(),
+            schedules: self.known.iter().map(schedule).collect(),
+            groups: stretch.groups.clone(),
+        }
+    }
 }
 
 /// How to use rows that follow the target's last, if there are any.

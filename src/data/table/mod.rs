@@ -10,6 +10,6 @@ mod quality;
 mod repeats;
 mod target;
 
-pub(crate) use columns::{Numbers, Table, Usage};
+pub(crate) use columns::{Numbers, Stretch, Table, Usage};
 pub(crate) use gather::{Aggregate, GATHER_HELP, Gathering};
 pub(crate) use quality::copied_opens;

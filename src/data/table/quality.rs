@@ -136,7 +136,7 @@ impl Table {
         (numbers.column.role == Role::Close).then_some(adjusted)
     }
 
-    fn dates_where(&self, test: impl Fn(usize) -> bool) -> Vec<Time> {
+    pub(in crate::data) fn dates_where(&self, test: impl Fn(usize) -> bool) -> Vec<Time> {
         (0..self.times.len())
             .filter(|&row| test(row))
             .map(|row| self.times[row])
