@@ -29,11 +29,13 @@ impl Experiment<'_> {
         self.ensure_forecastable(horizon)?;
         let fold = Fold::whole(panel);
         let mut entries = models.entries(|name, model| self.ahead(name, model, &fold))?;
-        let uncovered = (0..panel.series.len()).filter(|&series| {
-            entries
-                .iter()
-                .all(|entry| entry.runs[0].forecasts[series].is_none())
-        });
+        let covered = |entries: &[Entry]| -> Vec<bool> {
+            let has = |entry: &Entry, series: usize| entry.runs[0].forecasts[series].is_some();
+            let is_covered = |series| entries.iter().any(|entry| has(entry, series));
+            (0..panel.series.len()).map(is_covered).collect()
+        };
+        let at_first = covered(&entries);
+        let uncovered = (0..at_first.len()).filter(|&series| !at_first[series]);
         self.warn_left_out(
             uncovered,
             "that no model was trained on, or with too few rows",
@@ -45,13 +47,7 @@ impl Experiment<'_> {
         ]
         .concat();
         cautions.iter().for_each(|note| self.observer.warn(note));
-        let is_covered = |series: usize| {
-            entries
-                .iter()
-                .any(|entry| entry.runs[0].forecasts[series].is_some())
-        };
-        let covered: Vec<bool> = (0..panel.series.len()).map(is_covered).collect();
-        entries.extend(self.baselines_ahead(&fold, horizon, &covered)?);
+        entries.extend(self.baselines_ahead(&fold, horizon, &covered(&entries))?);
 
         let table = self.tabulate(&[fold], &mut entries);
         let origin = table
