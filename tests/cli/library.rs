@@ -80,3 +80,18 @@ fn vectors_give_what_the_program_gives_for_their_file() {
         &["did you mean `linear`"],
     );
 }
+
+#[test]
+fn loading_and_saving_leaves_the_judged_models_as_they_were() {
+    let sandbox = Sandbox::with_series(
+        daily(70, |day| WEEK[day % 7] + day as f64),
+        "split.test = 14\nmodels.m.kind = 'linear'",
+    );
+    sandbox.run("train -c my.toml -o out");
+    sandbox.run("train --final -c my.toml -o out");
+    let judged = sandbox.bytes("out/models/m.safetensors");
+    let experiment = Experiment::from_file(sandbox.path("my.toml")).unwrap();
+    let out = sandbox.path("out");
+    experiment.load(&out).unwrap().save(&out).unwrap();
+    assert!(sandbox.bytes("out/models/m.safetensors") == judged);
+}

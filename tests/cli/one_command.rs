@@ -138,3 +138,20 @@ fn an_outage_in_the_test_rows_is_no_refusal() {
 fn levels_that_are_shares_are_refused() {
     shop(60).fails("forecast y.csv --levels 0.8,0.95", &["percentages"]);
 }
+
+#[test]
+fn the_saved_config_runs_from_within_its_own_folder() {
+    let sandbox = Sandbox::with_file(daily(70, |day| WEEK[day % 7] + day as f64));
+    sandbox.run("forecast y.csv -o out");
+    let first = sandbox.bytes("out/forecast.csv");
+    let mut inside = sandbox.command("forecast -c experiment.toml");
+    let done = inside.current_dir(sandbox.path("out")).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    assert_eq!(sandbox.bytes("out/forecast.csv"), first);
+}
+
+#[test]
+fn init_refuses_levels_that_its_config_could_not_have() {
+    let sandbox = Sandbox::with_file(daily(70, |day| WEEK[day % 7]));
+    sandbox.fails("init y.csv --levels 0.8", &["levels"]);
+}

@@ -97,3 +97,19 @@ fn a_numbered_panel_is_tracked_by_its_ids() {
     sandbox.write("y.csv", file(61));
     assert_eq!(sandbox.json("track y.csv")["models"]["forecast"]["n"], 2);
 }
+
+#[test]
+fn a_test_that_comes_after_the_forecast_reaches_the_log() {
+    let sandbox = Sandbox::with_series(
+        daily(70, |day| WEEK[day % 7] + day as f64),
+        "split.test = 14\nmodels.m.kind = 'linear'",
+    );
+    for command in ["train --final", "forecast", "train", "forecast", "forecast"] {
+        sandbox.run(&format!("{command} -c my.toml"));
+    }
+    assert_holds(
+        &sandbox.text("outputs/my/log/00002/about.json"),
+        &["by_series"],
+    );
+    assert!(!sandbox.path("outputs/my/log/00003").exists());
+}
