@@ -23,7 +23,7 @@ pub(crate) struct Sheet {
     pub labels: Vec<String>,
     pub kinds: Vec<Kind>,
     pub has_header: bool,
-    /// Of a workbook.
+    /// Of a workbook, unless several were read.
     pub worksheet: Option<String>,
     /// The clock that the file itself names.
     pub zone: Option<Tz>,
@@ -55,7 +55,7 @@ impl Sheet {
                 let sheet = Self::of_text(name, worksheet.grid)
                     .with_context(|| format!("sheet `{}`", worksheet.names[0]))?;
                 Self {
-                    worksheet: Some(worksheet.names.join(", ")),
+                    worksheet: (worksheet.names.len() == 1).then(|| worksheet.names[0].clone()),
                     notes: Vec::from_iter(note),
                     ..sheet
                 }
