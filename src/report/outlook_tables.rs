@@ -230,8 +230,8 @@ pub(super) fn trust(outlook: &Outlook) -> Vec<String> {
 
 pub(super) fn untested(outlook: &Outlook) -> String {
     format!(
-        "This forecast of {} was not tested, for want of history or of a model that has not seen \
-         it all, so take it and its intervals as a guess. `track` scores it as rows arrive.",
+        "There is too little history that the model has not seen to test a forecast of {}, so \
+         take it and its intervals as a guess. `track` scores it as rows arrive.",
         count(outlook.table.horizon(), "step")
     )
 }
