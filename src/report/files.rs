@@ -117,18 +117,22 @@ impl Evaluation {
         let [predictions, changes, table, metrics, report] = Self::FILES;
         let [loss, cumulative_loss, equity, totals] = Self::OPTIONAL_FILES;
         let roster = self.roster();
+        let remark = roster
+            .first()
+            .map(|own| own.view.remark())
+            .unwrap_or_default();
         let mut files = make(&[
             (report, &|| {
                 has_page.then(|| evaluation_page(self, &roster).map(String::into_bytes))
             }),
             (metrics, &|| Some(json(self).map(String::into_bytes))),
             (predictions, &|| {
-                Some(picture(&roster, |listed| {
+                Some(picture(&roster, &remark, |listed| {
                     listed.view.predictions(charts::MOST_POINTS)
                 }))
             }),
             (changes, &|| {
-                Some(picture(&roster, |listed| listed.view.changes()))
+                Some(picture(&roster, &remark, |listed| listed.view.changes()))
             }),
             (loss, &|| charts::loss_curves(self).as_ref().map(chart_png)),
             (cumulative_loss, &|| {
@@ -164,7 +168,7 @@ impl Outlook {
                 }),
                 (book, &|| Some(workbook(self, &roster, scratch))),
                 (plot, &|| {
-                    Some(picture(&roster, |listed| {
+                    Some(picture(&roster, "", |listed| {
                         listed.view.fan(self.history(listed))
                     }))
                 }),

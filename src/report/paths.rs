@@ -56,7 +56,7 @@ impl View<'_> {
         rows.split_off(rows.len().saturating_sub(most))
     }
 
-    fn remark(&self) -> String {
+    pub(super) fn remark(&self) -> String {
         match self.table.rows[self.rows.end - 1].step {
             1 => String::new(),
             horizon => format!(", forecasts of 1 to {horizon} steps, end to end"),

@@ -88,12 +88,18 @@ pub(super) fn decimals(level: f64, width: Option<f64>) -> usize {
     decimals_for(size, LEVEL_DIGITS).max(width.map_or(0, |width| decimals_for(width, WIDTH_DIGITS)))
 }
 
-/// The charts of the biggest series.
-pub(super) fn picture(roster: &[Listed], chart: impl Fn(&Listed) -> Chart) -> Result<Vec<u8>> {
+/// The charts of the biggest series. `remark` ends the sentence that says which they are.
+pub(super) fn picture(
+    roster: &[Listed],
+    remark: &str,
+    chart: impl Fn(&Listed) -> Chart,
+) -> Result<Vec<u8>> {
     let data = roster.first().map_or("", |own| &own.view.table.data);
     let subtitle = match roster.len() {
-        all @ ..=PLOTTED => format!("{data}: all {all} series."),
-        all => format!("{data}: the {PLOTTED} biggest of {all} series. The report has the others."),
+        all @ ..=PLOTTED => format!("{data}: all {all} series{remark}."),
+        all => format!(
+            "{data}: the {PLOTTED} biggest of {all} series{remark}. The report has the others."
+        ),
     };
     charts_png(
         &subtitle,

@@ -38,7 +38,7 @@ pub(crate) struct Scores {
     pub best: String,
     /// The models that cannot be told apart from it.
     pub contenders: Vec<String>,
-    /// The best of the user's own models or, if that is clearly worse than it, the strongest baseline.
+    /// The best of the user's own models or, if that is clearly worse than a baseline, the best of all.
     pub recommended: String,
     /// The best and its contenders, in a sentence.
     pub ranking: Option<String>,
