@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use chrono::{Datelike, Month, NaiveDate};
+use flate2::read::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use super::read::{Kind, ReadOptions, Sheet, Source};
@@ -72,11 +74,16 @@ struct NamedDay {
     name: String,
 }
 
-/// Each country's code, with its days as the build script wrote them.
+/// A line a country: its code, and then each date and name. `tests/holidays.rs` makes it from the
+/// crate `holidays2`, which holds them as code that is slow to build.
+static TABLE: LazyLock<String> = LazyLock::new(|| {
+    let packed = GzDecoder::new(&include_bytes!("holidays.tsv.gz")[..]);
+    std::io::read_to_string(packed).expect("the table that ships is whole")
+});
+
+/// Each country's code, with its days.
 fn countries() -> impl Iterator<Item = (&'static str, &'static str)> {
-    include_str!(concat!(env!("OUT_DIR"), "/holidays.tsv"))
-        .lines()
-        .filter_map(|line| line.split_once('\t'))
+    TABLE.lines().filter_map(|line| line.split_once('\t'))
 }
 
 fn named_days(days: &'static str) -> impl Iterator<Item = NamedDay> {
