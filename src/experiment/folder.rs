@@ -107,7 +107,7 @@ impl Folder {
         if let Some(target) = targets.find(is_foreign) {
             bail!(
                 "the results could replace {}, which this program has no record of writing\n\
-             help: choose another folder with --out, or move that file",
+                 help: choose another folder with --out, or move that file",
                 target.display()
             );
         }

@@ -133,11 +133,16 @@ fn parts_of_longest(mut tabs: Vec<Tab>) -> Option<Vec<Tab>> {
     Some(tabs)
 }
 
-/// A cell that is merged down a column holds for each of its rows.
+/// A label that is merged down a column holds for each of its rows. A number past the first column
+/// may be their total, and stays on one.
 fn fill_down(cells: &mut Range<Data>, merged: &[Dimensions]) {
+    let first_column = cells.start().map_or(0, |(_, column)| column);
     let last_row = cells.end().map_or(0, |(row, _)| row);
     for &Dimensions { start, end } in merged.iter().filter(|own| own.start.1 == own.end.1) {
-        let Some(value) = cells.get_value(start).cloned() else {
+        let is_label = |value: &&Data| {
+            start.1 == first_column || !matches!(value, Data::Float(_) | Data::Int(_))
+        };
+        let Some(value) = cells.get_value(start).filter(is_label).cloned() else {
             continue;
         };
         for row in start.0..=end.0.min(last_row) {
