@@ -29,7 +29,6 @@ pub struct Trained<'a> {
     experiment: Experiment,
     models: Models,
     warnings: Vec<String>,
-    is_final: bool,
     lifetime: PhantomData<&'a ()>,
 }
 
@@ -62,19 +61,19 @@ impl Experiment {
 
     /// Fits every model on the training rows.
     pub fn train(&self) -> Result<Trained<'static>> {
-        self.trained(false, |inner| inner.train(None))
+        self.trained(|inner| inner.train(None))
     }
 
     /// Fits every model on all rows. Such models forecast, but have no rows left to be scored on.
     pub fn train_final(&self) -> Result<Trained<'static>> {
-        self.trained(true, |inner| inner.train_final(None))
+        self.trained(|inner| inner.train_final(None))
     }
 
     /// Loads the models that [`Trained::save`], or the program, wrote to `folder`. It fails if
     /// their settings, or the rows that they were trained on, differ from this experiment's.
     pub fn load(&self, folder: impl AsRef<Path>) -> Result<Trained<'static>> {
         let folder = Folder::to_read(folder.as_ref());
-        self.trained(false, |inner| inner.latest_models(&folder))
+        self.trained(|inner| inner.latest_models(&folder))
     }
 
     /// Refits and scores the models on several test periods in turn.
@@ -97,7 +96,6 @@ impl Experiment {
 
     fn trained(
         &self,
-        is_final: bool,
         make: impl FnOnce(&experiment::Experiment) -> Result<Models>,
     ) -> Result<Trained<'static>> {
         let mut warnings = Vec::new();
@@ -107,7 +105,6 @@ impl Experiment {
             experiment: self.clone(),
             models,
             warnings,
-            is_final,
             lifetime: PhantomData,
         })
     }
@@ -167,12 +164,17 @@ impl Trained<'_> {
             owner,
             &self.experiment.config.data.inputs(),
         )?;
-        let out = if self.is_final {
-            out.join(FINAL_FOLDER)
-        } else {
-            out
-        };
-        out.write(&self.models.files()?, &[])
+        for (folder, is_final) in [(out.join(FINAL_FOLDER), true), (out, false)] {
+            let mut models = Models::default();
+            models.fitted.clone_from(&self.models.fitted);
+            models
+                .fitted
+                .retain(|name, _| self.models.finals.contains(name) == is_final);
+            if !models.fitted.is_empty() {
+                folder.write(&models.files()?, &[])?;
+            }
+        }
+        Ok(())
     }
 
     /// A model that fails stays here, and fails the call.

@@ -12,8 +12,8 @@ use crate::words::first_line;
 pub(crate) struct Models {
     pub fitted: IndexMap<String, Model>,
     pub failures: Vec<Failure>,
-    /// Those that were loaded from among the models fitted on all rows.
-    pub loaded_finals: IndexSet<String>,
+    /// Those that were fitted on all rows.
+    pub finals: IndexSet<String>,
 }
 
 pub(crate) struct Failure {

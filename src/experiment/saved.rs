@@ -33,14 +33,8 @@ enum Purpose {
 impl Models {
     /// The fitted models' files, named within an output folder.
     pub(crate) fn files(&self) -> Result<Vec<File>> {
-        let file = |(name, model): (&String, &Model)| {
-            let folder = if self.loaded_finals.contains(name) {
-                format!("{FINAL_FOLDER}/")
-            } else {
-                String::new()
-            };
-            Ok(File::new(&(folder + &file_name(name)), model.to_bytes()?))
-        };
+        let file =
+            |(name, model): (&String, &Model)| Ok(File::new(&file_name(name), model.to_bytes()?));
         Vec::from_iter(&self.fitted)
             .into_par_iter()
             .map(file)
@@ -148,7 +142,7 @@ impl Experiment<'_> {
             });
             let chosen = self.later_model(spec, whole, judged);
             if chosen.as_ref().is_ok_and(|saved| saved.is_final) {
-                models.loaded_finals.insert(spec.name.clone());
+                models.finals.insert(spec.name.clone());
             }
             models.add(&spec.name, chosen.map(|saved| saved.model));
         }

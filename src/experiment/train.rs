@@ -48,7 +48,9 @@ impl Experiment<'_> {
         let refit = |specs: &[ModelSpec]| {
             refit_all(specs, &self.all_judged(specs, judged.fitted), &rows, &task)
         };
-        Ok(self.gather(&rows, folder.as_ref(), &format!("{test:?} {by:?}"), refit))
+        let mut models = self.gather(&rows, folder.as_ref(), &format!("{test:?} {by:?}"), refit);
+        models.finals = models.fitted.keys().cloned().collect();
+        Ok(models)
     }
 
     /// `judged`, with those of `specs` that it lacks.
