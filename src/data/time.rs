@@ -100,6 +100,15 @@ impl Time {
         self.ticks
     }
 
+    /// For a message. A lone series has no name.
+    pub(super) fn in_series(self, name: &str) -> String {
+        if name.is_empty() {
+            self.to_string()
+        } else {
+            format!("{self} in {name}")
+        }
+    }
+
     pub(crate) fn is_step(self) -> bool {
         self.form == Form::Step
     }

@@ -14,10 +14,7 @@ impl Panel {
     pub(crate) fn warning_on_unfinished_rows(&self) -> Option<String> {
         let named = |series: &Series| {
             let time = series.times()[first_unfinished_row(series)?];
-            Some(match &*series.name {
-                "" => time.to_string(),
-                name => format!("{time} in {name}"),
-            })
+            Some(time.in_series(&series.name))
         };
         let starts = list(self.series.iter().filter_map(named), 3);
         (!self.is_market && !starts.is_empty()).then(|| {

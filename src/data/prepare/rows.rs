@@ -40,11 +40,7 @@ impl Tally {
     pub(super) fn add(&mut self, series: &str, time: Time) {
         self.count += 1;
         if self.examples.len() <= MOST_NAMED {
-            self.examples.push(if series.is_empty() {
-                time.to_string()
-            } else {
-                format!("{time} in {series}")
-            });
+            self.examples.push(time.in_series(series));
         }
     }
 
