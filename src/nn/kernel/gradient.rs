@@ -20,7 +20,7 @@ struct MatrixSums {
 
 /// The sum of a batch's shares in their own order, whichever is finished first.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct OrderedSum {
     total: Option<Gradient>,
     /// Shares in `total`.
     added: usize,
@@ -61,7 +61,7 @@ impl Gradient {
     }
 }
 
-impl Tally {
+impl OrderedSum {
     /// A zero gradient for a share to fill.
     pub(super) fn blank(&mut self, layout: &Layout) -> Gradient {
         self.spare.pop().unwrap_or_else(|| Gradient::new(layout))

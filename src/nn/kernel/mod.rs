@@ -22,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use fearless_simd::Level;
 use rayon::prelude::*;
 
-use self::gradient::Tally;
+use self::gradient::OrderedSum;
 use self::lanes::LANES;
 use self::tile::Tile;
 use self::weights::Weights;
@@ -45,7 +45,7 @@ pub(super) struct Kernel {
     /// By thread.
     tiles: Vec<Tiles>,
     weights: Mutex<Weights>,
-    tally: Mutex<Tally>,
+    sum: Mutex<OrderedSum>,
 }
 
 /// One thread's working memory, made at first use.
@@ -77,7 +77,7 @@ impl Kernel {
                 .map(|_| Default::default())
                 .collect(),
             weights: Mutex::new(Weights::new(&sizes.layout(), level)),
-            tally: Mutex::default(),
+            sum: Mutex::default(),
         }
     }
 
@@ -122,17 +122,17 @@ impl Kernel {
         let weights = &*weights;
         let shares = shares(batch.len().div_ceil(LANES));
         on_idle_cores(shares.into_iter().enumerate(), |(share, tiles)| {
-            let mut gradient = lock(&self.tally).blank(&self.layout);
+            let mut gradient = lock(&self.sum).blank(&self.layout);
             self.with_tile(true, |tile| {
                 for index in tiles {
                     let examples = index * LANES..batch.len().min((index + 1) * LANES);
                     tile.train(weights, batch, examples, criterion, &mut gradient);
                 }
             });
-            lock(&self.tally).add(share, gradient);
+            lock(&self.sum).add(share, gradient);
         });
         let mut gradient = vec![0.0; flat.len()];
-        let loss = lock(&self.tally).finish(&mut gradient);
+        let loss = lock(&self.sum).finish(&mut gradient);
         LossAndGradient {
             loss: (loss / batch.len() as f64) as f32,
             gradient,
