@@ -21,6 +21,7 @@ mod reference;
 mod safety;
 mod sandbox;
 mod score;
+mod totals;
 mod tracking;
 mod trading;
 mod verdicts;
