@@ -40,6 +40,7 @@ mod limits;
 mod models;
 mod nn;
 mod observer;
+mod parallel;
 mod report;
 mod scoring;
 mod statistics;

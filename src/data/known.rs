@@ -4,16 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::calendar::Calendar;
 use super::holidays::Holidays;
 use super::panel::{Column, Panel};
 use super::roles::{Role, category};
 use super::time::Time;
-use crate::limits;
 use crate::statistics::mean;
 use crate::words::list;
+use crate::{limits, parallel};
 
 /// What the column of holidays is called.
 const HOLIDAYS: &str = "the holidays";
@@ -81,12 +79,11 @@ impl Panel {
                     .collect::<String>(),
             )
         };
-        let series = self
-            .series
-            .par_iter()
-            .map(|series| series.with_column(series.times().iter().map(of_row).collect()));
+        let series = parallel::map(&self.series, |series| {
+            series.with_column(series.times().iter().map(of_row).collect())
+        });
         Self {
-            series: series.collect(),
+            series,
             columns: self
                 .columns
                 .iter()

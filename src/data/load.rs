@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::calendar::Calendar;
 use super::covariate::End;
@@ -18,6 +17,7 @@ use super::table::Numbers;
 use super::{
     Column, Covariate, Gathering, Missing, Panel, ReadOptions, Role, Series, Source, Table,
 };
+use crate::parallel;
 use crate::words::{count, list, plain};
 
 /// Warnings on the files of a glob that are given; the rest are counted.
@@ -108,8 +108,7 @@ impl DataSpec {
                 table: Table::read(&source, &self.read, &self.targets, self.gathering)?,
             })
         };
-        let files: Vec<Result<File>> = self.source.parts()?.into_par_iter().map(read).collect();
-        files.into_iter().collect()
+        parallel::try_map(self.source.parts()?, read)
     }
 
     pub(crate) fn targets_in<'a>(
@@ -352,7 +351,8 @@ impl DataSpec {
                 done,
             )
         };
-        let (series, each): (Vec<Series>, Vec<Cleaning>) = rows.into_par_iter().map(clean).unzip();
+        let (series, each): (Vec<Series>, Vec<Cleaning>) =
+            parallel::map(rows, clean).into_iter().unzip();
         each.into_iter().for_each(|done| cleaning.join(done));
         series
     }
@@ -389,7 +389,7 @@ fn lay_known(
 ) {
     columns.extend(selection.known.iter().cloned());
 
-    rows.par_iter_mut().for_each(|own| {
+    parallel::for_each(rows, |own| {
         let schedules = std::mem::take(&mut own.schedules);
         own.columns.extend(
             schedules

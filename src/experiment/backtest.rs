@@ -1,13 +1,13 @@
 //! Walk-forward refits, scored like one evaluation.
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use super::evaluate::ensure_named;
 use super::run::{Entry, Run};
 use super::{Experiment, Failure, Jobs};
 use crate::data::{Fold, Walk};
 use crate::models::{ModelSpec, registry};
+use crate::parallel;
 use crate::report::Evaluation;
 use crate::scoring::TestOptions;
 
@@ -91,11 +91,7 @@ impl Experiment<'_> {
             let own: Vec<ModelSpec> = owned(fold).map(|model| models[model].clone()).collect();
             self.run_jobs(jobs, &own, &folds[fold], &*progress)
         };
-        let by_fold = (0..folds.len())
-            .into_par_iter()
-            .with_max_len(1)
-            .map(run)
-            .collect::<Result<Vec<_>>>()?;
+        let by_fold = parallel::try_map(0..folds.len(), run)?;
 
         let mut by_model: Vec<Vec<Result<Run>>> = models.iter().map(|_| Vec::new()).collect();
         for (fold, runs) in by_fold.into_iter().enumerate() {

@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result};
 use indexmap::IndexSet;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::data::{
     DataSpec, Dataset, Missing, Numbers, Role, Seasons, Spacing, Table, Time, Usage,
 };
+use crate::parallel;
 use crate::words::{list, name_of};
 
 #[derive(Serialize)]
@@ -129,7 +129,7 @@ pub(crate) fn inspect(spec: &DataSpec) -> Result<Inspection> {
             columns,
             mut warnings,
         },
-    ) = rayon::join(|| spec.assemble_lean(&files), survey);
+    ) = parallel::join(|| spec.assemble_lean(&files), survey);
     match &data {
         Ok(data) => {
             warnings.extend(data.warnings.iter().cloned());
@@ -200,7 +200,7 @@ fn warnings_on_all_columns(table: &Table) -> IndexSet<String> {
         );
         warnings
     };
-    let each: Vec<String> = table.columns.par_iter().flat_map_iter(on_column).collect();
+    let each = parallel::flat_map(&table.columns, on_column);
     table.warnings.iter().cloned().chain(each).collect()
 }
 

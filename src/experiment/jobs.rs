@@ -6,7 +6,6 @@
 use std::str::FromStr;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde_json::json;
 
 use super::run::Run;
@@ -15,6 +14,7 @@ use crate::data::Fold;
 use crate::digest::Digest;
 use crate::models::{ModelSpec, Settings, Task, fit_all};
 use crate::observer::{Progress, Silent};
+use crate::parallel;
 
 /// Share K of N, counted from 1.
 #[derive(Clone, Copy, Debug)]
@@ -84,11 +84,8 @@ impl Experiment<'_> {
             observer: &Silent,
             ..self.task(&training)
         };
-        let keys = models
-            .par_iter()
-            .map(|model| self.job_key(model, fold, &task))
-            .collect::<Result<Vec<String>>>()?;
-        let stored: Vec<Option<Run>> = keys.par_iter().map(|key| jobs.load(key)).collect();
+        let keys = parallel::try_map(models, |model| self.job_key(model, fold, &task))?;
+        let stored: Vec<Option<Run>> = parallel::map(&keys, |key| jobs.load(key));
         let missing: Vec<usize> = (0..models.len())
             .filter(|&index| stored[index].is_none())
             .collect();

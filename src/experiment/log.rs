@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
 use super::setup::Experiment;
 use crate::data::{Aggregate, ReadOptions, Source};
 use crate::forecast::{ForecastFile, ForecastTable};
+use crate::parallel;
 use crate::report::{File, Outlook, json};
 use crate::scoring::{Metrics, ModelScores};
 use crate::words::name_of;
@@ -193,9 +193,7 @@ pub(super) fn read(out: &Folder) -> Vec<Result<Issue>> {
         })
     };
     let all = numbered(&out.path().join(FOLDER));
-    all.par_iter()
-        .map(|own| {
-            read(&own.path).with_context(|| format!("{} cannot be read", own.path.display()))
-        })
-        .collect()
+    parallel::map(&all, |own| {
+        read(&own.path).with_context(|| format!("{} cannot be read", own.path.display()))
+    })
 }

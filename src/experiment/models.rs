@@ -2,10 +2,10 @@
 
 use anyhow::{Error, Result, anyhow, ensure};
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
 
 use super::run::Entry;
 use crate::models::Model;
+use crate::parallel;
 use crate::words::first_line;
 
 #[derive(Default)]
@@ -63,11 +63,9 @@ impl Models {
         &mut self,
         run: impl Fn(&str, &Model) -> Result<Entry> + Sync,
     ) -> Result<Vec<Entry>> {
-        let models = Vec::from_iter(&self.fitted);
-        let results: Vec<_> = models
-            .into_par_iter()
-            .map(|(name, model)| (name.clone(), run(name, model)))
-            .collect();
+        let results = parallel::map(&self.fitted, |(name, model)| {
+            (name.clone(), run(name, model))
+        });
         let mut entries = Vec::new();
         for (name, result) in results {
             match result {

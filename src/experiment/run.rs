@@ -8,6 +8,7 @@ use super::Experiment;
 use crate::data::Fold;
 use crate::forecast::{Forecasts, Margins};
 use crate::models::{Model, Summary};
+use crate::parallel;
 use crate::validation::Importance;
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +35,7 @@ impl Experiment<'_> {
         let sums = self.config.totals.sums(&self.data);
         let wants_means = !sums.is_empty();
         let made = model.out_of_sample(&panel, &origins, wants_means)?;
-        let (forecasts, importance) = rayon::join(
+        let (forecasts, importance) = parallel::join(
             || model.calibrated(&panel, &made, &origins, &self.config.levels),
             || {
                 if fold.looks_ahead {

@@ -6,14 +6,13 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::{Experiment, Folder, Models, staging};
 use crate::data::Panel;
-use crate::limits;
 use crate::models::{Model, ModelSpec, RESTATED, Settings};
 use crate::report::File;
 use crate::words::{first_line, list};
+use crate::{limits, parallel};
 
 /// Where the models that were fitted on all rows go.
 pub(crate) const FINAL_FOLDER: &str = "final";
@@ -35,10 +34,7 @@ impl Models {
     pub(crate) fn files(&self) -> Result<Vec<File>> {
         let file =
             |(name, model): (&String, &Model)| Ok(File::new(&file_name(name), model.to_bytes()?));
-        Vec::from_iter(&self.fitted)
-            .into_par_iter()
-            .map(file)
-            .collect()
+        parallel::try_map(&self.fitted, file)
     }
 }
 
@@ -230,7 +226,7 @@ impl Experiment<'_> {
             let explain = |cause| anyhow!("{}: {cause:#}\nhelp: run `train` again", path.display());
             path.exists().then(|| Saved::read(&path).map_err(explain))
         };
-        self.config.models.par_iter().map(read).collect()
+        parallel::map(&self.config.models, read)
     }
 }
 

@@ -2,12 +2,11 @@
 
 use anyhow::{Result, ensure};
 use indexmap::IndexSet;
-use rayon::prelude::*;
 
 use super::{Forecasts, Levels};
 use crate::data::{Kind, Sheet};
-use crate::limits;
 use crate::words::plain;
+use crate::{limits, parallel};
 
 pub(super) struct FileModel {
     pub name: String,
@@ -67,8 +66,7 @@ pub(super) fn models(sheet: &Sheet, taken: &[usize]) -> Result<Vec<FileModel>> {
             values: sheet.numbers(at)?,
         })
     };
-    let columns: Vec<Result<Column>> = places.into_par_iter().map(read).collect();
-    let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
+    let columns = parallel::try_map(places, read)?;
     let bounds: Vec<(Bound, &Column)> = columns
         .iter()
         .filter_map(|column| Some((Bound::of(column.label)?, column)))

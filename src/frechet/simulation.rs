@@ -7,11 +7,11 @@ use nalgebra::DMatrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::{Gamma, StandardNormal};
-use rayon::prelude::*;
 use serde::Serialize;
 use statrs::function::erf::erfc;
 
 use super::{Average, Cholesky, Divisor, Sample, WEIGHTINGS};
+use crate::parallel;
 use crate::statistics::{deviation, mean};
 
 const SPACE: Cholesky = Cholesky {
@@ -60,10 +60,7 @@ pub(crate) fn simulate(models: usize, replications: usize, seed: u64) -> Result<
             weights: weights.concat(),
         })
     };
-    let runs = (0..replications)
-        .into_par_iter()
-        .map(replicate)
-        .collect::<Result<Vec<_>>>()?;
+    let runs = parallel::try_map(0..replications, replicate)?;
 
     let mut result = Simulation {
         replications,

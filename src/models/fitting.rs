@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::contract::{Fit, Forecaster, Member, ModelSpec, Task};
 use super::history::History;
 use super::model::Making;
 use super::{Model, Settings, ensure_feasible, registry};
 use crate::data::{Panel, Seasons};
+use crate::parallel;
 use crate::validation::{Calibration, sample_origins};
 use crate::words::first_line;
 
@@ -94,18 +94,14 @@ fn schedule<T: Send>(
             result: job.place.map(|place| on_fit(place, model)),
         }
     };
-    let mut done: Vec<Done<T>> = simple
-        .par_iter()
-        .with_max_len(1)
-        .map(|job| run(job, &[]))
-        .collect();
+    let mut done = parallel::map(&simple, |job| run(job, &[]));
 
     let fitted = simple
         .iter()
         .zip(&done)
         .map(|(job, done)| (job.model.keys.to_string(), done.forecaster.clone()));
     let fitted: IndexMap<String, _> = fitted.collect();
-    done.par_extend(combined.par_iter().with_max_len(1).map(|job| {
+    done.extend(parallel::map(&combined, |job| {
         let members = job.model.members.iter().map(|model| Member {
             model,
             fitted: fitted[&model.keys.to_string()].clone(),

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use crate::data::{Panel, Series, Spacing, Time};
+use crate::parallel;
 use crate::statistics::mean;
 
 pub(crate) const RESTATED: &str = "it is stale: the rows that it was trained on have changed";
@@ -40,11 +40,7 @@ pub(super) struct Marks {
 impl History {
     pub(super) fn of(training: &Panel, columns: &[usize]) -> Self {
         let seen = training.clone().without_empty();
-        let marks: Vec<Marks> = seen
-            .series
-            .par_iter()
-            .map(|series| Marks::of(series, columns))
-            .collect();
+        let marks = parallel::map(&seen.series, |series| Marks::of(series, columns));
         let names = seen.series.iter().map(|series| series.name.to_string());
         Self {
             spacing: training.calendar.spacing,

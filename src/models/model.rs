@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
@@ -11,6 +10,7 @@ use super::contract::{Forecaster, Kind, Summary};
 use super::history::History;
 use crate::data::{Panel, Stride, Time};
 use crate::forecast::{Forecasts, Levels, Origin, Request};
+use crate::parallel;
 use crate::validation::{Calibration, Importance, OutOfSample, Prior, STORED_ORIGINS};
 
 #[derive(Clone, Debug)]
@@ -126,10 +126,7 @@ impl Model {
                 all.slice(all.len() - rows[series].count * horizon..all.len())
             })
         };
-        (0..panel.series.len())
-            .into_par_iter()
-            .map(of_series)
-            .collect()
+        parallel::map(0..panel.series.len(), of_series)
     }
 
     /// The phase of the season at which a job with this stride always runs, if it does.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,6 +11,7 @@ use super::contract::{Fit, Footprint, Forecaster, Loader, Needs, Spec, Stored, S
 use crate::data::{Panel, Series};
 use crate::forecast::{Forecasts, Origin, Request, Shuffle};
 use crate::nn::Tensors;
+use crate::parallel;
 use crate::validation::OutOfSample;
 use crate::words::{count, first_line, list};
 
@@ -66,12 +66,7 @@ impl PerSeries {
             progress.advance(1, None);
             fit
         };
-        let attempts: Vec<Option<Result<Fit>>> = training
-            .series
-            .par_iter()
-            .with_max_len(1)
-            .map(attempt)
-            .collect();
+        let attempts: Vec<Option<Result<Fit>>> = parallel::map(&training.series, attempt);
         let any_worked = attempts.iter().flatten().any(Result::is_ok);
 
         let mut fitted = Fitted::default();
@@ -146,11 +141,11 @@ impl Spec for PerSeries {
         let is_long_enough = self.length_test(training, task)?;
         let fitted = training
             .series
-            .par_iter()
+            .iter()
             .filter(|series| is_long_enough(series));
-        let each: Vec<Result<Footprint>> = fitted
-            .map(|series| self.spec.footprint(&training.only(series), task))
-            .collect();
+        let each = parallel::map(fitted, |series| {
+            self.spec.footprint(&training.only(series), task)
+        });
         // One series' failure leaves it to the fallback; that of all is the model's.
         if each.iter().all(Result::is_err) {
             return each.into_iter().next().unwrap_or(Ok(Footprint::default()));
@@ -207,9 +202,8 @@ impl Forecaster for Fitted {
                 ..*request
             })
         };
-        let groups: Vec<&[Origin]> = Origin::by_series(request.origins).collect();
-        let parts: Vec<Result<Forecasts>> = groups.into_par_iter().map(of_series).collect();
-        parts.into_iter().collect()
+        let parts = parallel::try_map(Origin::by_series(request.origins), of_series)?;
+        Ok(parts.into_iter().collect())
     }
 
     fn summary(&self) -> Summary {

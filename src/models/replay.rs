@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::model::Model;
 use crate::data::{Panel, Seasons, Stride};
 use crate::forecast::{Levels, Margins, Origin, Request, Sum};
+use crate::parallel;
 use crate::validation::{Calibration, Moment, OutOfSample, Record, Replay, Replayed, Tails};
 
 /// A series' origins that are replayed, and the fewest that a large panel's are.
@@ -38,11 +38,10 @@ impl Model {
         }
         let replay = self.replay(panel, rows)?;
         let tails = Tails::of(levels);
-        Ok(sums
-            .par_iter()
-            .enumerate()
-            .flat_map_iter(|(index, sum)| replay.margins(index, sum, &tails))
-            .collect())
+        Ok(parallel::flat_map(
+            sums.iter().enumerate(),
+            |(index, sum)| replay.margins(index, sum, &tails),
+        ))
     }
 
     fn replay(&self, panel: &Panel, rows: &[Stride]) -> Result<Replay> {

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use crate::forecast::{ForecastTable, Totals};
+use crate::parallel;
 
 /// Rows that a thread turns into text before it is written.
 const ROWS_A_THREAD: usize = 10_000;
@@ -68,11 +68,7 @@ pub(super) fn write_forecasts(
     };
     target.write_all(&plain_csv(&header, [])?)?;
     for rows in rows.chunks(ROWS_A_THREAD * rayon::current_num_threads()) {
-        for text in rows
-            .par_chunks(ROWS_A_THREAD)
-            .map(text_of)
-            .collect::<Result<Vec<_>>>()?
-        {
+        for text in parallel::try_map(rows.chunks(ROWS_A_THREAD), text_of)? {
             target.write_all(&text)?;
         }
     }

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::csv::{totals_csv, write_forecasts};
@@ -16,6 +15,7 @@ use super::roster::picture;
 use super::workbook::workbook;
 use super::{Evaluation, charts};
 use crate::forecast::ForecastTable;
+use crate::parallel;
 
 pub(crate) struct File {
     /// Within its folder.
@@ -80,11 +80,10 @@ type Maker<'a> = &'a (dyn Fn() -> Option<Result<Vec<u8>>> + Sync);
 
 /// Makes them side by side.
 fn make(makers: &[(&str, Maker)]) -> Result<Vec<File>> {
-    makers
-        .par_iter()
-        .with_max_len(1)
-        .filter_map(|(name, make)| Some(make()?.map(|bytes| File::new(name, bytes))))
-        .collect()
+    let files = parallel::map(makers, |(name, make)| {
+        Some(make()?.map(|bytes| File::new(name, bytes)))
+    });
+    files.into_iter().flatten().collect()
 }
 
 const REPORT: &str = "report.html";
@@ -183,7 +182,7 @@ impl Outlook {
                 .filter(|_| with_test)
                 .map(|test| test.files_with_page(false))
         };
-        let (own, tested) = rayon::join(own, tested);
+        let (own, tested) = parallel::join(own, tested);
         let mut files = own?;
         files.insert(2, File::of_forecasts(table, &self.table, false));
         files.extend(tested.transpose()?.into_iter().flatten());

@@ -2,10 +2,10 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use rayon::prelude::*;
 
 use super::Losses;
 use super::gap_test::{gaps, inflation};
+use crate::parallel;
 use crate::statistics::{mean, root_mean_square};
 
 const RESAMPLES: u64 = 1_000;
@@ -89,5 +89,5 @@ fn resampled_means(losses: &[Vec<f64>], block: usize) -> Vec<Vec<f64>> {
         }
         means
     };
-    (0..RESAMPLES).into_par_iter().map(resample).collect()
+    parallel::map(0..RESAMPLES, resample)
 }

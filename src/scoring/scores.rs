@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::bootstrap::confidence_set;
@@ -21,6 +20,7 @@ use super::verdict::{Wording, copies_last_value};
 use super::{DieboldMariano, Losses, Metrics, TestLoss, TestOptions, verdict};
 use crate::data::Time;
 use crate::forecast::{ForecastTable, Interval, Row};
+use crate::parallel;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Scores {
@@ -132,10 +132,7 @@ impl Scores {
             span(table.rows.iter()).context("there are no rows to score")?;
         let judgement = Judgement::of(table, options)?;
         let scorer = Scorer::new(table, &judgement, options);
-        let each: Vec<ModelScores> = (0..table.models.len())
-            .into_par_iter()
-            .map(|model| scorer.model(model))
-            .collect();
+        let each = parallel::map(0..table.models.len(), |model| scorer.model(model));
         let name = |model: usize| table.models[model].name.clone();
         let models: IndexMap<String, ModelScores> = (0..each.len()).map(name).zip(each).collect();
         let mut notes = notes_on_measures(table, &models[0].metrics, &models[0].by_series);
@@ -310,10 +307,7 @@ impl<'a> Scorer<'a> {
                 absolute: absolute.test(first, second),
             })
         };
-        (0..models)
-            .into_par_iter()
-            .flat_map_iter(with_later)
-            .collect()
+        parallel::flat_map(0..models, |first| with_later(first).collect())
     }
 }
 

@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 use csv_core::{ReadRecordResult, ReaderBuilder};
 use memchr::{memchr, memchr_iter};
-use rayon::prelude::*;
 
 use super::grid::{Block, Grid};
 use super::numbers::is_number;
+use crate::parallel;
 
 /// The separator is sniffed from these last lines: titles are at the top, and footers are short.
 const SNIFFED_LINES: usize = 40;
@@ -40,13 +40,8 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
             .and_then(|later| memchr(b'\n', later));
         pieces.extend(rest.split_off(..line_end.map_or(rest.len(), |at| BLOCK_BYTES + at + 1)));
     }
-    let count_lines = || {
-        pieces
-            .par_iter()
-            .map(|piece| memchr_iter(b'\n', piece).count())
-            .collect::<Vec<_>>()
-    };
-    let (delimiter, lines) = rayon::join(|| sniff(text), count_lines);
+    let count_lines = || parallel::map(&pieces, |piece| memchr_iter(b'\n', piece).count());
+    let (delimiter, lines) = parallel::join(|| sniff(text), count_lines);
     let parse_piece = |(index, piece): (usize, &&[u8])| {
         parse(
             piece,
@@ -55,12 +50,7 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
         )
     };
     // A cut through a quoted cell fails as an unclosed quote, and then the text is parsed whole.
-    let blocks = pieces
-        .par_iter()
-        .enumerate()
-        .map(parse_piece)
-        .collect::<Result<_>>();
-    let blocks = blocks
+    let blocks = parallel::try_map(pieces.iter().enumerate(), parse_piece)
         .or_else(|_| parse(text.as_bytes(), delimiter, skip_rows).map(|whole| vec![whole]))?;
     Ok(Grid::new(blocks, Some(delimiter)))
 }

@@ -6,11 +6,10 @@ use std::io::Cursor;
 use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, FixedOffset, NaiveTime, Offset, TimeZone as _};
 use polars::prelude::*;
-use rayon::prelude::*;
 
 use super::cells::{Typed, TypedTable};
 use crate::data::{DAY, Time};
-use crate::limits;
+use crate::{limits, parallel};
 
 /// A value as polars reads it, as we keep it, and as the table sorts it.
 const FLOATS_A_CELL: usize = 8;
@@ -75,12 +74,7 @@ pub(super) fn table(frame: DataFrame) -> Result<TypedTable> {
                 DataType::Datetime(_, zone) => zone.as_ref()?.parse().ok(),
                 _ => None,
             }),
-        columns: frame
-            .into_columns()
-            .into_par_iter()
-            .with_max_len(1)
-            .map(typed)
-            .collect::<Result<_>>()?,
+        columns: parallel::try_map(frame.into_columns(), typed)?,
         lines: None,
     })
 }

@@ -1,11 +1,11 @@
 //! A sheet's columns as numbers.
 
 use anyhow::{Result, bail};
-use rayon::prelude::*;
 
 use super::cells::Typed;
 use super::numbers::{self, Evidence, Mark};
 use super::{Kind, Sheet};
+use crate::parallel;
 use crate::words::excerpt;
 
 /// Rows whose numbers are parsed together, so that their text is fetched from memory once.
@@ -88,16 +88,15 @@ impl Sheet {
                 });
             }
         }
-        stripes
-            .par_iter_mut()
-            .zip(self.rows.par_chunks(STRIPE))
-            .for_each(|(stripe, rows)| {
-                stripe.iter_mut().for_each(|slot| self.fill(slot, rows));
-            });
+        let with_rows = stripes.iter_mut().zip(self.rows.chunks(STRIPE));
+        parallel::for_each(with_rows, |(stripe, rows)| {
+            stripe.iter_mut().for_each(|slot| self.fill(slot, rows));
+        });
         let has_bounds: Vec<bool> = (0..columns.len())
             .map(|at| stripes.iter().any(|stripe| stripe[at].has_bounds))
             .collect();
-        let finish = |(values, &column, has_bounds): (Vec<f64>, &usize, bool)| {
+        let finish = |(at, values): (usize, Vec<f64>)| {
+            let column = columns[at];
             let is_stray = |&row: &usize| {
                 values[row].is_nan() && !numbers::is_missing(&self.text(row, column))
             };
@@ -108,13 +107,10 @@ impl Sheet {
             Values {
                 values,
                 stray,
-                has_bounds,
+                has_bounds: has_bounds[at],
             }
         };
-        Ok((values, columns, has_bounds)
-            .into_par_iter()
-            .map(finish)
-            .collect())
+        Ok(parallel::map(values.into_iter().enumerate(), finish))
     }
 
     fn fill(&self, slot: &mut Slot, rows: &[usize]) {

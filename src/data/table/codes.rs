@@ -1,9 +1,8 @@
 //! Numbers such as -999 that stand for a missing value.
 
-use rayon::prelude::*;
-
 use super::Table;
 use crate::data::roles::Role;
+use crate::parallel;
 use crate::statistics::thin;
 use crate::words::{count, list};
 
@@ -24,29 +23,29 @@ pub(super) fn blank_all(table: &mut Table) {
         times,
         ..
     } = table;
-    columns
-        .par_iter_mut()
-        .filter(|numbers| !numbers.is_index && numbers.column.role != Role::Category)
-        .for_each(|numbers| {
-            for _ in 0..MOST_CODES {
-                let Some(code) = find(&numbers.values) else {
-                    break;
-                };
-                let rows: Vec<usize> = (0..times.len())
-                    .filter(|&row| numbers.values[row] == code)
-                    .collect();
-                for &row in &rows {
-                    numbers.values[row] = f64::NAN;
-                }
-                numbers.remarks.push(format!(
-                    "{name}: `{}` is {code} on {} ({}), far from its other values; that is taken \
-                     as a code for missing",
-                    numbers.column.label,
-                    count(rows.len(), "row"),
-                    list(rows.iter().map(|&row| times[row]), 3)
-                ));
+    let measured = columns
+        .iter_mut()
+        .filter(|numbers| !numbers.is_index && numbers.column.role != Role::Category);
+    parallel::for_each(measured, |numbers| {
+        for _ in 0..MOST_CODES {
+            let Some(code) = find(&numbers.values) else {
+                break;
+            };
+            let rows: Vec<usize> = (0..times.len())
+                .filter(|&row| numbers.values[row] == code)
+                .collect();
+            for &row in &rows {
+                numbers.values[row] = f64::NAN;
             }
-        });
+            numbers.remarks.push(format!(
+                "{name}: `{}` is {code} on {} ({}), far from its other values; that is taken \
+                     as a code for missing",
+                numbers.column.label,
+                count(rows.len(), "row"),
+                list(rows.iter().map(|&row| times[row]), 3)
+            ));
+        }
+    });
 }
 
 /// The least and the greatest of some values.

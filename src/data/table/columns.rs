@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 use chrono_tz::Tz;
-use rayon::prelude::*;
 
 use crate::data::read::Stray;
 use crate::data::{Column, Role, Time};
+use crate::parallel;
 use crate::words::{count, suggestion};
 
 pub(crate) struct Table {
@@ -137,7 +137,7 @@ impl Table {
     pub(super) fn select(&mut self, rows: &[usize]) {
         if rows.len() < self.times.len() || !rows.is_sorted() {
             self.times = rows.iter().map(|&row| self.times[row]).collect();
-            self.columns.par_iter_mut().for_each(|numbers| {
+            parallel::for_each(&mut self.columns, |numbers| {
                 numbers.values = rows.iter().map(|&row| numbers.values[row]).collect()
             });
         }

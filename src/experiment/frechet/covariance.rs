@@ -3,12 +3,12 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::realised::{Period, Realised, common_prices, realised};
 use crate::data::{ReadOptions, Source, Time};
 use crate::frechet::{Average, Cholesky, Divisor, Sample, Space, to_correlation};
+use crate::parallel;
 use crate::scoring::DieboldMariano;
 use crate::statistics::mean;
 
@@ -139,10 +139,7 @@ pub(crate) fn forecast(
             weights,
         })
     };
-    let averages = (first..=count)
-        .into_par_iter()
-        .map(average_at)
-        .collect::<Result<Vec<_>>>()?;
+    let averages = parallel::try_map(first..=count, average_at)?;
     if averages.iter().any(|own| own.was_floored) {
         warnings.push("a fitted Cholesky diagonal was floored in some forecasts".to_owned());
     }

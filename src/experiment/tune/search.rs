@@ -4,7 +4,6 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Candidate;
@@ -13,6 +12,7 @@ use crate::data::{Fold, Source, Time, Walk};
 use crate::experiment::run::{Entry, Run};
 use crate::experiment::{Experiment, Jobs};
 use crate::models::ModelSpec;
+use crate::parallel;
 use crate::scoring::Metrics;
 use crate::words::first_line;
 
@@ -161,7 +161,7 @@ impl Experiment<'_> {
                 let run = self.run_jobs(jobs, &model, fold, &*progress)?.remove(0);
                 Ok(run.and_then(|run| self.metrics(run, fold)))
             };
-            let results = folds.par_iter().map(on_fold).collect::<Result<Vec<_>>>()?;
+            let results = parallel::try_map(folds, on_fold)?;
             match results.into_iter().collect::<Result<Vec<Metrics>>>() {
                 Ok(each) => each.iter().for_each(|metrics| candidate.record(metrics)),
                 Err(error) => candidate.fail(first_line(&error)),
@@ -171,10 +171,8 @@ impl Experiment<'_> {
         let may_start = |candidate: &&mut Candidate| {
             (candidate.trial == 1 && candidate.folds() == 0) || !is_late()
         };
-        let workers = (0..rayon::current_num_threads())
-            .into_par_iter()
-            .with_max_len(1);
-        workers.try_for_each(|_| std::iter::from_fn(next).filter(may_start).try_for_each(run))
+        let work = |_| std::iter::from_fn(next).filter(may_start).try_for_each(run);
+        parallel::try_map(0..rayon::current_num_threads(), work).map(drop)
     }
 
     fn metrics(&self, run: Run, fold: &Fold) -> Result<Metrics> {

@@ -5,7 +5,6 @@ use std::ops::Range;
 use anyhow::Result;
 use indexmap::IndexMap;
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::filter::{Filter, LEAST_SHARE};
@@ -14,6 +13,7 @@ use super::regression::{Link, Problem, solve};
 use super::terms::{Term, Timeline, weekday};
 use crate::data::{Panel, Seasons, Series};
 use crate::models::intermittent::is_intermittent;
+use crate::parallel;
 use crate::statistics::{changes, mean, thin};
 
 /// Effects are learned from a series' latest rows: some years of hours.
@@ -111,11 +111,10 @@ impl Effects {
             .filter(|series| series.len() >= LEAST_ROWS);
         let latest: Vec<Series> = long_enough.map(|series| series.latest(MOST_ROWS)).collect();
         let common = fitter.common(&latest);
-        let each = latest
-            .par_iter()
-            .map(|series| (series.name.to_string(), fitter.fit(series, &common)));
-        let mut by_series: IndexMap<String, SeriesEffects> =
-            each.collect::<Vec<_>>().into_iter().collect();
+        let each = parallel::map(&latest, |series| {
+            (series.name.to_string(), fitter.fit(series, &common))
+        });
+        let mut by_series: IndexMap<String, SeriesEffects> = each.into_iter().collect();
         by_series.retain(|_, own| own.coefficients.iter().any(|&value| value != 0.0));
         Self { inputs, by_series }
     }
@@ -286,10 +285,9 @@ impl Fitter<'_> {
         let affordable =
             (POOLED_ROWS / self.training.median_len().clamp(1, MOST_ROWS)).min(POOLED_SERIES);
         let sample: Vec<&Series> = thin(&positive, affordable).copied().collect();
-        let problems: Vec<Problem> = sample
-            .par_iter()
-            .map(|series| self.problem(series, &self.start(series, Link::Multiplied)))
-            .collect();
+        let problems = parallel::map(sample, |series| {
+            self.problem(series, &self.start(series, Link::Multiplied))
+        });
         solve(&problems, &none, &places(&self.terms))
     }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,7 +13,6 @@ use super::guess::Guess;
 use super::regression::Link;
 use crate::data::{DAY, Panel, Role, Series};
 use crate::forecast::{Forecasts, Origin, Request};
-use crate::limits;
 use crate::models::contract::{
     Fit, Footprint, Forecaster, Loader, Needs, Spec, Stored, Summary, Task,
 };
@@ -22,6 +20,7 @@ use crate::nn::Tensors;
 use crate::statistics::mean;
 use crate::validation::{HELD_OUT_SHARE, Holdout};
 use crate::words::list;
+use crate::{limits, parallel};
 
 /// Stands where a kind's name would in a model file.
 pub(crate) const NAME: &str = "with-effects";
@@ -107,21 +106,17 @@ impl Adjustment {
 
     fn remove(&self, panel: &Panel, horizon: usize, left_out: Option<usize>) -> Result<Adjusted> {
         let panel = &*with_guess(panel, self.guess.as_ref())?;
-        let paths = panel
-            .series
-            .par_iter()
-            .map(|series| self.effects.path(panel, series, horizon, left_out));
-        let paths = paths.collect::<Result<Vec<_>>>()?;
+        let paths = parallel::try_map(&panel.series, |series| {
+            self.effects.path(panel, series, horizon, left_out)
+        })?;
         let holidays = panel
             .with_role(Role::Holidays)
             .filter(|&column| self.hides_holidays && Some(column) != left_out);
-        let series = panel
-            .series
-            .par_iter()
-            .zip(&paths)
-            .map(|(series, path)| self.without(panel, series, path.as_ref(), holidays));
+        let series = parallel::map(panel.series.iter().zip(&paths), |(series, path)| {
+            self.without(panel, series, path.as_ref(), holidays)
+        });
         Ok(Adjusted {
-            panel: panel.with_series(series.collect()),
+            panel: panel.with_series(series),
             paths,
         })
     }
@@ -244,7 +239,7 @@ impl Spec for WithEffects {
         let early = training
             .slice(|series| 0..Holdout::cut(training.series[series].len(), 0, task.horizon, share));
         let on = |rows| Adjustment::fit(rows, task, guess.as_ref());
-        let (understudy, adjustment) = rayon::join(|| on(&early), || on(training));
+        let (understudy, adjustment) = parallel::join(|| on(&early), || on(training));
         let adjustment = adjustment?;
         let adjusted = understudy?.remove(training, task.horizon, None)?;
         let Fit {

@@ -14,7 +14,6 @@ use super::pretrained::PretrainedSpec;
 use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin, Request, Shuffle};
 use crate::keys::{Document, Section};
-use crate::limits;
 use crate::models::contract::{
     Fit, Footprint, Forecaster, Kind, Loader, Spec, Stored, Summary, Task,
 };
@@ -23,6 +22,7 @@ use crate::nn::Tensors;
 use crate::statistics::inverse;
 use crate::validation::{Volatility, blend_share};
 use crate::words::first_line;
+use crate::{limits, parallel};
 
 pub(crate) const KIND: Kind = Kind {
     name: "auto",
@@ -168,7 +168,7 @@ fn blend(forecasts: &mut Forecasts, at: usize, other: f64, share: f64) {
 
 impl Spec for AutoSpec {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
-        let (tried, lstm) = rayon::join(
+        let (tried, lstm) = parallel::join(
             || self.pretrained.try_out(training, task),
             || wants_lstm(training, task).then(|| self.fit_lstm(training, task)),
         );

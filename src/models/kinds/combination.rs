@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,6 +14,7 @@ use crate::models::contract::{
     Fit, Forecaster, Kind, Loader, Member, Needs, Spec, Stored, Summary, Task,
 };
 use crate::nn::Tensors;
+use crate::parallel;
 use crate::validation::{Holdout, Volatility, Weighing, spread_of_latest, weigh};
 use crate::words::first_line;
 
@@ -74,12 +74,9 @@ impl Spec for CombinationSpec {
         let first_origin = |series| latest_start(fitted.clone(), training, series);
         let holdout = Holdout::new(training, task.horizon, COMPARED_SHARE, first_origin);
         let early_rows = holdout.early_rows(training);
-        let attempts: Vec<_> = task
-            .members
-            .par_iter()
-            .with_max_len(1)
-            .map(|member| Candidate::of(member, &early_rows, task))
-            .collect();
+        let attempts = parallel::map(task.members, |member| {
+            Candidate::of(member, &early_rows, task)
+        });
 
         let mut candidates = Vec::new();
         let mut failures = IndexMap::new();

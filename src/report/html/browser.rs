@@ -7,10 +7,10 @@ use base64::prelude::*;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use maud::{Markup, PreEscaped, html};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::frame::SCRIPT;
+use crate::parallel;
 use crate::report::figures::{fixed, grouped};
 use crate::report::roster::Listed;
 
@@ -71,7 +71,7 @@ pub(super) fn browser(
     let packed = Packed {
         series: lines.collect(),
         block: BLOCK,
-        blocks: kept.par_chunks(BLOCK).map(pack).collect::<Result<_>>()?,
+        blocks: parallel::try_map(kept.chunks(BLOCK), pack)?,
     };
     // No name can then close the script element.
     let packed = serde_json::to_string(&packed)?.replace('<', "\\u003c");

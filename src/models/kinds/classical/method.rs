@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -15,6 +14,7 @@ use crate::models::contract::{
     Fit, Footprint, Forecaster, Kind, Needs, Spec, Stored, Summary, Task,
 };
 use crate::nn::Tensors;
+use crate::parallel;
 use crate::validation::{HELD_OUT_SHARE, Holdout, spread_of_latest};
 
 /// The latest rows that are read, or four seasons if that is more. Older ones would change little.
@@ -29,6 +29,9 @@ const TRIED_ORIGINS: usize = 600;
 
 /// A form and its parameters, as JSON.
 const METADATA_BYTES: usize = 400;
+
+/// Forecasts that are worth handing to another thread.
+const ORIGINS_AT_ONCE: usize = 16;
 
 /// The rows that a method is estimated on.
 #[derive(Clone, Copy)]
@@ -182,14 +185,9 @@ impl<M: Method> Forecaster for Fitted<M> {
                 request.horizon,
             )
         };
-        Ok(Forecasts::of_points(
-            request
-                .origins
-                .par_iter()
-                .with_min_len(16)
-                .flat_map_iter(from)
-                .collect(),
-        ))
+        let from_each = |origins: &[Origin]| origins.iter().flat_map(from).collect();
+        let points = parallel::flat_map(request.origins.chunks(ORIGINS_AT_ONCE), from_each);
+        Ok(Forecasts::of_points(points))
     }
 
     fn summary(&self) -> Summary {

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use super::fitted::Lstm;
 use super::keys::{BatchSize, LstmSpec};
@@ -14,6 +13,7 @@ use crate::models::contract::Task;
 use crate::models::kinds::windows::{Cutter, Ridge};
 use crate::nn::{self, LossCurve, Network, Recipe};
 use crate::observer::Progress;
+use crate::parallel;
 
 /// What the networks of one fit share.
 pub(super) struct Trainer<'a> {
@@ -109,14 +109,8 @@ impl Trainer<'_> {
             }
             Ok((network, curve))
         };
-        let trained: Vec<Result<_>> = recipes
-            .par_iter()
-            .enumerate()
-            .with_max_len(1)
-            .map(train)
-            .collect();
-        let (networks, curves): (Vec<Network>, Vec<LossCurve>) =
-            trained.into_iter().collect::<Result<_>>()?;
+        let trained = parallel::try_map(recipes.iter().enumerate(), train)?;
+        let (networks, curves): (Vec<Network>, Vec<LossCurve>) = trained.into_iter().unzip();
         Ok(Lstm {
             windows: self.cutter.windows.clone(),
             networks,

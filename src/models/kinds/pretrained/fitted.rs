@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,6 +16,7 @@ use crate::forecast::{Forecasts, Origin, Request};
 use crate::models::contract::{Forecaster, Loader, Stored, Summary};
 use crate::models::intermittent::{is_intermittent, rate};
 use crate::nn::{Network, Tensors};
+use crate::parallel;
 use crate::words::{count, list};
 
 pub(super) const NAME: &str = "pretrained";
@@ -144,11 +144,7 @@ impl Forecaster for Pretrained {
             }
             forecasts
         };
-        let parts: Vec<Forecasts> = request
-            .origins
-            .par_chunks(ORIGINS_AT_ONCE)
-            .map(of_some)
-            .collect();
+        let parts = parallel::map(request.origins.chunks(ORIGINS_AT_ONCE), of_some);
         Ok(parts.into_iter().collect())
     }
 

@@ -2,12 +2,12 @@
 
 use rand::Rng;
 use rand::seq::index::sample;
-use rayon::prelude::*;
 
 use super::mixture::{MixtureLoss, TARGETS};
 use super::network::{LEADS, sizes};
 use super::reading::{HISTORY_INPUTS, Past, QUERY_INPUTS, Reading};
 use crate::nn::{Batch, Engine, FusedAdamW, Network, Schedule};
+use crate::parallel;
 
 /// The share of the steps over which the learning rate rises from zero.
 const WARM_UP: f64 = 0.03;
@@ -103,11 +103,11 @@ pub(super) fn batch(examples: usize, fill: impl Fn(usize, Slot) + Sync) -> Batch
     };
     let slots = batch
         .inputs
-        .par_chunks_mut(each)
-        .zip(batch.targets.par_chunks_mut(LEADS * TARGETS));
-    slots
-        .enumerate()
-        .for_each(|(example, (inputs, targets))| fill(example, Slot { inputs, targets }));
+        .chunks_mut(each)
+        .zip(batch.targets.chunks_mut(LEADS * TARGETS));
+    parallel::for_each(slots.enumerate(), |(example, (inputs, targets))| {
+        fill(example, Slot { inputs, targets })
+    });
     batch
 }
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use anyhow::Result;
 use chrono::Datelike;
-use rayon::prelude::*;
 
 use super::layout::SeriesScales;
 use super::scaling::{Frame, Scale, Treatment};
@@ -13,6 +12,7 @@ use super::{Scaling, Windows};
 use crate::data::{DAYS_A_YEAR, Panel, Series, Time};
 use crate::forecast::Origin;
 use crate::nn::Examples;
+use crate::parallel;
 use crate::statistics::{inverse, mean, thin};
 
 /// Scaled changes are capped here, so that one bad print cannot swamp a model.
@@ -109,14 +109,10 @@ impl<'a> Cutter<'a> {
                 scales,
             })
         };
-        let prepared = panel
-            .series
-            .par_iter()
-            .zip(spans)
-            .map(|(series, span)| prepare(series, span?));
+        let spanned = panel.series.iter().zip(spans);
         Ok(Self {
             windows,
-            series: prepared.collect(),
+            series: parallel::map(spanned, |(series, span)| prepare(series, span?)),
         })
     }
 

@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::scaling::{Scale, Treatment};
 use super::{InputSpec, Scaling};
 use crate::data::{Panel, Role, Seasons, Series};
 use crate::forecast::Origin;
 use crate::models::contract::{Footprint, Task};
+use crate::parallel;
 use crate::statistics::{mean_absolute_change, root_mean_square};
 use crate::validation::Holdout;
 use crate::words::list;
@@ -138,7 +138,7 @@ impl Windows {
             };
             (series.name.to_string(), scales)
         };
-        let scales: Vec<_> = usable.series.par_iter().map(scales_of).collect();
+        let scales = parallel::map(&usable.series, scales_of);
         Ok(Self {
             scales: scales.into_iter().collect(),
             ..self.clone()

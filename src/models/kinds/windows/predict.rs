@@ -1,10 +1,10 @@
 //! Runs a function of scaled windows over many origins.
 
 use anyhow::Result;
-use rayon::prelude::*;
 
 use super::{Cutter, Windows};
 use crate::forecast::{Forecasts, Request};
+use crate::parallel;
 
 /// Values cut at a time: about what a core's cache holds.
 const CHUNK_VALUES: usize = 1 << 18;
@@ -37,33 +37,28 @@ pub(crate) fn forecast_with(
     let each = (CHUNK_VALUES / windows.len()).clamp(LEAST_CHUNK_ORIGINS, MOST_CHUNK_ORIGINS);
 
     let mut points = vec![0.0; origins.len() * horizon];
-    let chunks = (
-        points.par_chunks_mut(each * horizon),
-        origins.par_chunks(each),
-        donors.par_chunks(each),
-    );
-    chunks
-        .into_par_iter()
-        .for_each(|(points, origins, donors)| {
-            let mut inputs = vec![0.0; origins.len() * windows.len()];
-            for (index, window) in inputs.chunks_mut(windows.len()).enumerate() {
-                let origin_of = |feature| {
-                    if is_shuffled(feature) {
-                        donors[index]
-                    } else {
-                        origins[index]
-                    }
-                };
-                cutter.fill(origin_of, window);
-            }
-            let outputs = model(&inputs);
-            for (index, points) in points.chunks_mut(horizon).enumerate() {
-                cutter.restore(
-                    origins[index],
-                    &outputs[index * horizon..][..horizon],
-                    points,
-                );
-            }
-        });
+    let asked = origins.chunks(each).zip(donors.chunks(each));
+    let chunks = points.chunks_mut(each * horizon).zip(asked);
+    parallel::for_each(chunks, |(points, (origins, donors))| {
+        let mut inputs = vec![0.0; origins.len() * windows.len()];
+        for (index, window) in inputs.chunks_mut(windows.len()).enumerate() {
+            let origin_of = |feature| {
+                if is_shuffled(feature) {
+                    donors[index]
+                } else {
+                    origins[index]
+                }
+            };
+            cutter.fill(origin_of, window);
+        }
+        let outputs = model(&inputs);
+        for (index, points) in points.chunks_mut(horizon).enumerate() {
+            cutter.restore(
+                origins[index],
+                &outputs[index * horizon..][..horizon],
+                points,
+            );
+        }
+    });
     Ok(Forecasts::of_points(points))
 }

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 
 use super::{Cutter, Windows};
 use crate::forecast::Origin;
 use crate::nn::Examples;
+use crate::parallel;
 use crate::statistics::thin;
 
 /// Multiplications spent on the moments; past this, examples are sampled evenly.
@@ -185,10 +185,7 @@ impl Ridge {
                 .sum()
         };
         let penalties: Vec<f64> = (-7..=3).rev().map(|power| 10f64.powi(power)).collect();
-        let errors: Vec<f64> = penalties
-            .par_iter()
-            .map(|&penalty| error(penalty))
-            .collect();
+        let errors = parallel::map(&penalties, |&penalty| error(penalty));
         penalties
             .into_iter()
             .zip(errors)
