@@ -80,53 +80,83 @@ fn random_case(seed: u64, examples: usize) -> Case {
 fn outputs_and_gradients_match_burns_lstm_on_every_simd_level() {
     for seed in 0..48 {
         let Case { network, batch } = random_case(seed, [1, 3, 16, 33, 50, 300][seed as usize % 6]);
-        let sizes = &network.sizes;
         let loss = [Loss::Mse, Loss::Huber, Loss::Mae][seed as usize / 6 % 3];
-        let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
-        let weights = Tensor::<1>::from_data(values, &cpu_device().autodiff()).require_grad();
-        let value = stock::loss(sizes, weights.clone(), &batch, loss);
-        let gradient: Vec<f32> = weights
-            .grad(&value.backward())
-            .unwrap()
-            .into_data()
-            .iter()
-            .collect();
-        let value: Vec<f32> = value.into_data().iter().collect();
-        let unmasked = Batch {
-            masks: Vec::new(),
-            ..batch.clone()
+        assert_matches_burn(&network, &batch, loss);
+    }
+}
+
+#[test]
+fn a_long_window_has_burns_gradient_whether_its_slopes_fade_or_last() {
+    for forget_bias in [0.0, 6.0] {
+        let Case { network, mut batch } = random_case(1, 3);
+        let sizes = Architecture {
+            steps: 90,
+            inputs: 1,
+            hidden: 4,
+            layers: 1,
+            decoder: false,
+            ..network.sizes
         };
-        let outputs: Vec<f32> = stock::outputs(sizes, &weights.inner(), &unmasked)
-            .into_data()
-            .iter()
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        batch.inputs = (0..3 * sizes.steps)
+            .map(|_| rng.random_range(-1.0..1.0))
             .collect();
-        let scale = gradient
-            .iter()
-            .fold(1.0, |most, slope| slope.abs().max(most));
-        for level in levels() {
-            let kernel = Kernel::at_level(sizes, level);
-            // Twice, since working memory is reused.
-            for _ in 0..2 {
-                let ours = kernel.loss_and_gradient(&network.weights, &batch, &loss);
-                assert_close(
-                    &[ours.loss],
-                    &value,
-                    1e-5 * value[0].max(1.0),
-                    &format!("loss of {sizes:?}"),
-                );
-                assert_close(
-                    &ours.gradient,
-                    &gradient,
-                    1e-5 * scale,
-                    &format!("gradient of {sizes:?} at {level:?}"),
-                );
-                assert_close(
-                    &kernel.predict(&network.weights, &batch.inputs),
-                    &outputs,
-                    1e-5,
-                    &format!("outputs of {sizes:?}"),
-                );
-            }
+        batch.masks.clear();
+        let mut network = Network::new(sizes, &mut rng);
+        let matrix = network.sizes.layout().encoder[0];
+        for row in matrix.state..2 * matrix.state {
+            network.weights[matrix.offset + row * matrix.columns() + matrix.inputs] = forget_bias;
+        }
+        assert_matches_burn(&network, &batch, Loss::Mse);
+    }
+}
+
+fn assert_matches_burn(network: &Network, batch: &Batch, loss: Loss) {
+    let sizes = &network.sizes;
+    let values = TensorData::new(network.weights.clone(), [network.weights.len()]);
+    let weights = Tensor::<1>::from_data(values, &cpu_device().autodiff()).require_grad();
+    let value = stock::loss(sizes, weights.clone(), batch, loss);
+    let gradient: Vec<f32> = weights
+        .grad(&value.backward())
+        .unwrap()
+        .into_data()
+        .iter()
+        .collect();
+    let value: Vec<f32> = value.into_data().iter().collect();
+    let unmasked = Batch {
+        masks: Vec::new(),
+        ..batch.clone()
+    };
+    let outputs: Vec<f32> = stock::outputs(sizes, &weights.inner(), &unmasked)
+        .into_data()
+        .iter()
+        .collect();
+    let scale = gradient
+        .iter()
+        .fold(1.0, |most, slope| slope.abs().max(most));
+    for level in levels() {
+        let kernel = Kernel::at_level(sizes, level);
+        // Twice, since working memory is reused.
+        for _ in 0..2 {
+            let ours = kernel.loss_and_gradient(&network.weights, batch, &loss);
+            assert_close(
+                &[ours.loss],
+                &value,
+                1e-5 * value[0].max(1.0),
+                &format!("loss of {sizes:?}"),
+            );
+            assert_close(
+                &ours.gradient,
+                &gradient,
+                1e-5 * scale,
+                &format!("gradient of {sizes:?} at {level:?}"),
+            );
+            assert_close(
+                &kernel.predict(&network.weights, &batch.inputs),
+                &outputs,
+                1e-5,
+                &format!("outputs of {sizes:?}"),
+            );
         }
     }
 }

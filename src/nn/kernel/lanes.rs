@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use fearless_simd::{Level, dispatch};
+
 /// Examples in a tile.
 pub(super) const LANES: usize = 32;
 
@@ -81,6 +83,12 @@ pub(super) fn add_masked(source: &[f32], mask: Option<&[f32]>, target: &mut [f32
                 .for_each(|(t, (s, m))| *t += s * m);
         }
     }
+}
+
+/// The largest absolute value. The bits of sizes have their order, and as integers they vectorise.
+pub(super) fn largest_size(level: Level, values: &[f32]) -> f32 {
+    let bits = values.iter().map(|value| value.abs().to_bits());
+    f32::from_bits(dispatch!(level, _simd => bits.fold(0, u32::max)))
 }
 
 /// Part of a row-major matrix.

@@ -1,11 +1,16 @@
 //! Stacked LSTM layers over a tile, one step at a time, forward and backward.
 
+use fearless_simd::Level;
+
 use super::affine::{Affine, Slopes};
 use super::gates;
 use super::gradient::Gradient;
-use super::lanes::{Aligned, LANES, add_masked, copy_masked};
+use super::lanes::{Aligned, LANES, add_masked, copy_masked, largest_size};
 use super::weights::Weights;
 use crate::nn::architecture::Matrix;
+
+/// Slopes that have shrunk to this share of the last step's are lost in the rounding of the gradient.
+const FADED: f32 = f32::EPSILON;
 
 /// What the layers of one pass share.
 pub(super) struct Pass<'a> {
@@ -176,7 +181,39 @@ impl Stack {
         &affine.input_slopes[..affine.matrix.inputs * LANES]
     }
 
-    pub(super) fn backward(&mut self, pass: &Pass, step: usize, gradient: &mut Gradient) {
+    /// Takes back the steps before `steps`, on which no output rests, until the slopes have faded.
+    pub(super) fn unwind(&mut self, pass: &Pass, steps: usize, gradient: &mut Gradient) {
+        let faded = FADED * self.largest_slope(pass.weights.level);
+        for step in (0..steps).rev() {
+            let is_last = step == 0 || self.slopes().flatten().all(|slope| slope.abs() <= faded);
+            self.backward(pass, step, is_last, gradient);
+            if is_last {
+                return;
+            }
+        }
+    }
+
+    /// Of each layer's hidden state and cell.
+    fn slopes(&self) -> impl Iterator<Item = &[f32]> {
+        self.layers.iter().flat_map(|layer| {
+            let start = layer.affine.matrix.state_start() * LANES;
+            [&layer.affine.input_slopes[start..], &layer.cell_slope]
+        })
+    }
+
+    fn largest_slope(&self, level: Level) -> f32 {
+        let each = self.slopes().map(|slopes| largest_size(level, slopes));
+        each.fold(0.0, f32::max)
+    }
+
+    /// With `is_last`, no earlier step follows.
+    pub(super) fn backward(
+        &mut self,
+        pass: &Pass,
+        step: usize,
+        is_last: bool,
+        gradient: &mut Gradient,
+    ) {
         let level = pass.weights.level;
         let has_state = step > 0 || self.continues;
         for depth in (0..self.layers.len()).rev() {
@@ -204,7 +241,7 @@ impl Stack {
                 .affine
                 .propagate(pass.weights, first..columns, pass.width);
             // A stateless first step uses fewer columns, so it is summed on its own.
-            let last = step == 0 || (step == 1 && !self.continues);
+            let last = is_last || (step == 1 && !self.continues);
             layer
                 .affine
                 .accumulate(level, step, columns, pass.width, last, gradient);

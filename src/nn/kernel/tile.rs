@@ -164,7 +164,7 @@ impl Tile {
                     .head
                     .backward(&pass, step, &self.outputs[row(step)], gradient);
                 decoder.add_output_slope(&pass, slope);
-                decoder.backward(&pass, step, gradient);
+                decoder.backward(&pass, step, step == 0, gradient);
                 if step > 0 {
                     add_masked(
                         decoder.input_slope(),
@@ -182,9 +182,7 @@ impl Tile {
                 self.encoder.add_output_slope(&pass, slope);
             }
         }
-        for step in (0..self.sizes.steps).rev() {
-            self.encoder.backward(&pass, step, gradient);
-        }
+        self.encoder.unwind(&pass, self.sizes.steps, gradient);
         if let Some(skip) = &mut self.skip {
             skip.set_deltas(&self.outputs, width);
             skip.accumulate(
