@@ -126,7 +126,7 @@ impl Experiment<'_> {
 /// The files are written in full and then moved into place together, so a kill leaves all or none.
 fn append(log: &Path, files: &[File]) -> Result<()> {
     let staging = tempfile::Builder::new()
-        .prefix(".staging")
+        .prefix(super::staging::STAGING)
         .tempdir_in(log)?;
     let new = staging.path().join("issue");
     fs::create_dir(&new)?;

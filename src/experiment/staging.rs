@@ -11,7 +11,8 @@ use tempfile::NamedTempFile;
 use crate::report;
 
 const LOCK: &str = ".lock";
-const STAGING: &str = ".staging";
+/// Folders that start so are deleted, so no user may have one by chance.
+pub(super) const STAGING: &str = ".lstm-forecast-staging";
 
 /// With the permissions of any new file, not the private ones of a temporary file.
 pub(super) fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {

@@ -60,7 +60,7 @@ fn a_run_killed_at_any_moment_leaves_the_old_results_or_the_new() {
                     .unwrap()
                     .file_name()
                     .to_string_lossy()
-                    .starts_with(".staging"))
+                    .contains("staging"))
     );
 }
 

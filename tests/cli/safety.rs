@@ -255,3 +255,11 @@ fn a_users_own_file_under_one_of_our_names_is_never_replaced() {
     }
     assert_eq!(sandbox.text("forecast.xlsx"), "mine");
 }
+
+#[test]
+fn a_users_hidden_folder_is_not_swept_away() {
+    let sandbox = Sandbox::with_file(daily(60, |day| WEEK[day % 7]));
+    sandbox.write("out/.staging/mine.txt", "mine");
+    sandbox.run("forecast y.csv -o out");
+    assert_eq!(sandbox.text("out/.staging/mine.txt"), "mine");
+}
