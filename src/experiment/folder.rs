@@ -8,17 +8,8 @@ use anyhow::{Context, Result, bail};
 use super::{Owner, real_path, staging};
 use crate::report::{Evaluation, File, Outlook};
 
-/// Each shows that a folder holds our results, though its owner's file is gone.
-const RESULTS: [&str; 8] = [
-    "models",
-    "final",
-    "backtest",
-    "tune",
-    "metrics.json",
-    "fit.json",
-    "covariance.json",
-    "simulation.json",
-];
+/// Where in an experiment's folder results are written.
+const PLACES: [&str; 4] = ["", "final", "backtest", "tune"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
@@ -94,9 +85,8 @@ impl Folder {
     /// A folder that we have never written to may hold the user's own `forecast.xlsx`. A later
     /// command could replace it too, so every usual name counts.
     fn ensure_nothing_foreign(&self, names: &[&str]) -> Result<()> {
-        if Owner::has_claimed(&self.root)
-            || RESULTS.iter().any(|name| self.root.join(name).exists())
-        {
+        let has_results = |place: &&str| staging::was_written_to(&self.root.join(place));
+        if Owner::has_claimed(&self.root) || PLACES.iter().any(has_results) {
             return Ok(());
         }
         let usual = Evaluation::file_names().chain(Outlook::FILES);

@@ -19,6 +19,10 @@ pub(super) fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder, |path| File::create_new(path))
 }
 
+pub(super) fn was_written_to(folder: &Path) -> bool {
+    folder.join(LOCK).is_file()
+}
+
 /// Holds off writers until the result is dropped. A folder never written to has no lock.
 pub(super) fn hold(folder: &Path) -> Option<File> {
     File::open(folder.join(LOCK))

@@ -247,6 +247,8 @@ fn a_users_own_file_under_one_of_our_names_is_never_replaced() {
         "split.test = 7\nmodels.m.kind = 'drift'",
     );
     sandbox.write("forecast.xlsx", "mine");
+    sandbox.write("models/mine.pkl", "mine");
+    sandbox.write("metrics.json", "{}");
     for command in ["forecast y.csv", "train -c my.toml"] {
         sandbox.fails(
             &format!("{command} -o ."),
