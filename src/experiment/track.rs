@@ -104,10 +104,11 @@ impl Experiment<'_> {
     fn arrived<'a>(&self, paths: &Paths<'a>) -> Vec<Arrived<'a>> {
         let panel = self.panel();
         let by_name = panel.by_label();
+        // A series without a name is logged under its target's, which may be spelt anew.
         let lone = panel
             .series
             .first()
-            .filter(|_| panel.series.len() == 1 && paths.len() == 1);
+            .filter(|only| only.name.is_empty() && paths.len() == 1);
         let mut arrived = Vec::new();
         for (&name, paths) in paths {
             let Some((series, &first)) =

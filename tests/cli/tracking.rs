@@ -113,3 +113,16 @@ fn a_test_that_comes_after_the_forecast_reaches_the_log() {
     );
     assert!(!sandbox.path("outputs/my/log/00003").exists());
 }
+
+#[test]
+fn one_shops_forecasts_are_not_scored_against_anothers_rows() {
+    let shop = |name: &str, days| {
+        table("date,id,y", days, |row| {
+            format!("{},{name},{}", day(row), WEEK[row % 7])
+        })
+    };
+    let sandbox = Sandbox::with_file(shop("north", 60));
+    sandbox.run("forecast y.csv --series id");
+    sandbox.write("y.csv", shop("south", 70));
+    assert_holds(&sandbox.run("track y.csv"), &["Nothing to score yet"]);
+}
