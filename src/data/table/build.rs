@@ -1,14 +1,13 @@
 //! Makes a table of a file: decides its layout, reads its values, and puts its rows in order.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use super::columns::{ColumnUse, Stretch};
 use super::gather::{COUNT, GATHER_HELP};
-use super::repeats::drop_repeats;
-use super::{Aggregate, Gathering, Numbers, Table, Usage, codes, ids};
-use crate::data::read::{Groups, Timeline, Values};
+use super::uses::Uses;
+use super::{Aggregate, Gathering, Numbers, Table, codes, ids};
+use crate::data::read::{Timeline, Values};
 use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time};
-use crate::words::{excerpt, list};
+use crate::words::list;
 
 impl Table {
     /// `targets` are the columns that the user named, which are therefore no ids and no periods.
@@ -31,63 +30,20 @@ impl Table {
         timeline.set_clock(options.timezone);
         let ids = ids::choose(&mut sheet, &timeline, options, targets, gathering.is_some())?;
 
-        let is_value = |at: &usize| !ids.contains(at) && !timeline.columns.contains(at);
-        let known: Vec<usize> = options
-            .known
-            .iter()
-            .filter_map(|name| sheet.find(name))
-            .collect();
-        if let Some(&column) = known.iter().find(|&column| !is_value(column)) {
-            bail!(
-                "{}: `{}` dates its rows or tells its series apart, so it cannot be a known input",
-                sheet.name,
-                sheet.labels[column]
-            );
-        }
-        let categories: Vec<usize> = known
-            .iter()
-            .copied()
-            .filter(|&column| sheet.holds_text(column))
-            .collect();
-        let numeric: Vec<usize> = sheet
-            .of_kind(Kind::Number)
-            .filter(|at| is_value(at) && !categories.contains(at))
-            .collect();
-        let kept = [&numeric[..], &categories].concat();
+        let uses = Uses::of(&sheet, &timeline.columns, &ids, &options.known)?;
         let counts_rows =
             gathering.is_some_and(|gathering| gathering.aggregate == Some(Aggregate::Count));
         ensure!(
-            counts_rows || !numeric.is_empty(),
+            counts_rows || !uses.numeric.is_empty(),
             "{} has no column of numbers beside its dates\nhelp: {GATHER_HELP}",
             sheet.name
         );
-        let usage = |at: usize| match kept.iter().position(|&column| column == at) {
-            Some(index) => Usage::Numbers(index),
-            None if timeline.columns.contains(&at) => Usage::Date,
-            None if ids.contains(&at) => Usage::Series,
-            None => Usage::Unused,
-        };
-        let uses = sheet
-            .labels
-            .iter()
-            .enumerate()
-            .map(|(at, label)| ColumnUse {
-                label: label.clone(),
-                usage: usage(at),
-            });
-        let uses = uses.collect();
-        let groups = sheet.groups(&ids);
-        let groupings = options
-            .groupings
-            .iter()
-            .map(|name| Grouping::of(&sheet, name))
-            .collect::<Result<Vec<_>>>()?;
         let mut table = Self {
             name: sheet.name.clone(),
             worksheet: sheet.worksheet.clone(),
             zone: options.timezone.or(sheet.zone),
-            uses,
-            columns: read_columns(&mut sheet, &numeric)?,
+            uses: uses.all,
+            columns: read_columns(&mut sheet, &uses.numeric)?,
             date_format: timeline.format,
             times: timeline.times,
             series: Vec::new(),
@@ -97,21 +53,19 @@ impl Table {
             warnings,
         };
         table.columns.extend(
-            categories
+            uses.categories
                 .iter()
                 .map(|&column| Numbers::categories(&sheet, column, gathering.is_some())),
         );
-        for &column in known.iter().filter(|column| !categories.contains(column)) {
-            if let Usage::Numbers(index) = usage(column) {
-                table.columns[index].make_known(&sheet.name)?;
-            }
+        for index in uses.known {
+            table.columns[index].make_known(&sheet.name)?;
         }
         if counts_rows && !table.has(COUNT) {
             table
                 .columns
                 .push(Numbers::plain(COUNT, vec![1.0; sheet.len()]));
         }
-        table.order_rows(&sheet, &groups, &groupings, options, gathering.is_some())?;
+        table.order_rows(&sheet, &ids, options, gathering.is_some())?;
         if timeline.columns.is_empty() {
             table.times = table
                 .series
@@ -124,88 +78,6 @@ impl Table {
             Some(gathering) => gathering.apply(table),
             None => Ok(table),
         }
-    }
-
-    /// Sorts the rows that have a value by series and time.
-    fn order_rows(
-        &mut self,
-        sheet: &Sheet,
-        groups: &Groups,
-        groupings: &[Grouping],
-        options: &ReadOptions,
-        may_repeat: bool,
-    ) -> Result<()> {
-        let has_value = |&row: &usize| {
-            self.columns
-                .iter()
-                .any(|numbers| !numbers.is_index && numbers.values[row].is_finite())
-        };
-        let mut rows = Vec::from_iter(0..sheet.len());
-        rows.retain(has_value);
-        self.empty_rows = sheet.len() - rows.len();
-        // Rows of one time stay in the order in which they happened.
-        if self.times.first() > self.times.last() {
-            rows.reverse();
-        }
-        let key = |row: usize| (groups.of_rows[row], self.times[row]);
-        let is_in_order = rows.is_sorted_by(|&earlier, &later| key(earlier) < key(later));
-        if !is_in_order {
-            rows.sort_by_key(|&row| key(row));
-        }
-        if !may_repeat && !is_in_order {
-            drop_repeats(self, sheet, groups, &mut rows, options.timezone)?;
-        }
-        let mut start = 0;
-        for own in rows.chunk_by(|&a, &b| groups.of_rows[a] == groups.of_rows[b]) {
-            let name = groups.names[groups.of_rows[own[0]] as usize].clone();
-            self.series.push(Stretch {
-                name,
-                rows: start..start + own.len(),
-                groups: groupings
-                    .iter()
-                    .map(|grouping| grouping.only_value(&sheet.name, own))
-                    .collect::<Result<_>>()?,
-            });
-            start += own.len();
-        }
-        self.select(&rows);
-        Ok(())
-    }
-}
-
-/// A column that totals go by.
-struct Grouping {
-    label: String,
-    groups: Groups,
-}
-
-impl Grouping {
-    fn of(sheet: &Sheet, name: &str) -> Result<Self> {
-        let column = sheet.column(name)?;
-        Ok(Self {
-            label: sheet.labels[column].clone(),
-            groups: sheet.groups(&[column]),
-        })
-    }
-
-    /// The cell that one series' `rows` have, where they have any.
-    fn only_value(&self, file: &str, rows: &[usize]) -> Result<String> {
-        let mut cells = rows
-            .iter()
-            .map(|&row| self.groups.names[self.groups.of_rows[row] as usize].as_str())
-            .filter(|cell| !cell.is_empty());
-        let first = cells.next().unwrap_or_default();
-        if let Some(other) = cells.find(|&cell| cell != first) {
-            bail!(
-                "{file}: totals cannot go by `{}`, which is both `{}` and `{}` within one \
-                 series\n\
-                 help: name it among the id columns, with --series",
-                self.label,
-                excerpt(first),
-                excerpt(other)
-            );
-        }
-        Ok(first.to_owned())
     }
 }
 

@@ -5,10 +5,12 @@ mod codes;
 mod columns;
 mod gather;
 mod ids;
+mod order;
 mod planned;
 mod quality;
 mod repeats;
 mod target;
+mod uses;
 
 pub(crate) use columns::{Numbers, Stretch, Table, Usage};
 pub(crate) use gather::{Aggregate, GATHER_HELP, Gathering};

@@ -1,0 +1,99 @@
+//! Puts a table's rows in order, and marks where each series lies.
+
+use anyhow::{Result, bail};
+
+use super::Table;
+use super::columns::Stretch;
+use super::repeats::drop_repeats;
+use crate::data::read::Groups;
+use crate::data::{ReadOptions, Sheet};
+use crate::words::excerpt;
+
+impl Table {
+    /// Sorts the rows that have a value by series and time.
+    pub(super) fn order_rows(
+        &mut self,
+        sheet: &Sheet,
+        ids: &[usize],
+        options: &ReadOptions,
+        may_repeat: bool,
+    ) -> Result<()> {
+        let groups = &sheet.groups(ids);
+        let groupings = options
+            .groupings
+            .iter()
+            .map(|name| Grouping::of(sheet, name));
+        let groupings = groupings.collect::<Result<Vec<_>>>()?;
+        let has_value = |&row: &usize| {
+            self.columns
+                .iter()
+                .any(|numbers| !numbers.is_index && numbers.values[row].is_finite())
+        };
+        let mut rows = Vec::from_iter(0..sheet.len());
+        rows.retain(has_value);
+        self.empty_rows = sheet.len() - rows.len();
+        // Rows of one time stay in the order in which they happened.
+        if self.times.first() > self.times.last() {
+            rows.reverse();
+        }
+        let key = |row: usize| (groups.of_rows[row], self.times[row]);
+        let is_in_order = rows.is_sorted_by(|&earlier, &later| key(earlier) < key(later));
+        if !is_in_order {
+            rows.sort_by_key(|&row| key(row));
+        }
+        if !may_repeat && !is_in_order {
+            drop_repeats(self, sheet, groups, &mut rows, options.timezone)?;
+        }
+        let mut start = 0;
+        for own in rows.chunk_by(|&a, &b| groups.of_rows[a] == groups.of_rows[b]) {
+            let name = groups.names[groups.of_rows[own[0]] as usize].clone();
+            self.series.push(Stretch {
+                name,
+                rows: start..start + own.len(),
+                groups: groupings
+                    .iter()
+                    .map(|grouping| grouping.only_value(&sheet.name, own))
+                    .collect::<Result<_>>()?,
+            });
+            start += own.len();
+        }
+        self.select(&rows);
+        Ok(())
+    }
+}
+
+/// A column that totals go by.
+struct Grouping {
+    label: String,
+    groups: Groups,
+}
+
+impl Grouping {
+    fn of(sheet: &Sheet, name: &str) -> Result<Self> {
+        let column = sheet.column(name)?;
+        Ok(Self {
+            label: sheet.labels[column].clone(),
+            groups: sheet.groups(&[column]),
+        })
+    }
+
+    /// The cell that one series' `rows` have, where they have any.
+    fn only_value(&self, file: &str, rows: &[usize]) -> Result<String> {
+        let mut cells = rows
+            .iter()
+            .map(|&row| self.groups.names[self.groups.of_rows[row] as usize].as_str())
+            .filter(|cell| !cell.is_empty());
+        let first = cells.next().unwrap_or_default();
+        if let Some(other) = cells.find(|&cell| cell != first) {
+            bail!(
+                "{file}: totals cannot go by `{}`, which is both `{}` and `{}` within one \
+                 series\n\
+                 help: name it among the id columns, with --series",
+                self.label,
+                excerpt(first),
+                excerpt(other)
+            );
+        }
+        Ok(first.to_owned())
+    }
+}
