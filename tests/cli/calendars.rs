@@ -232,3 +232,16 @@ fn any_two_days_half_a_month_apart_are_twice_a_month() {
         assert_holds(&sandbox.text("out/forecast.csv"), &[&first, &second]);
     }
 }
+
+#[test]
+fn the_last_row_of_a_period_does_not_depend_on_the_order_of_the_series() {
+    let rows = table("date,id,y", 80, |row| {
+        let (shop, first_day) = if row < 40 { ("a", 100) } else { ("b", 0) };
+        format!("{},{shop},{}", day(first_day + row % 40 / 2), 10 + row % 2)
+    });
+    let sandbox = Sandbox::with_series(
+        rows,
+        "data.series = 'id'\ndata.aggregate = 'last'\nsplit.test = 2\nmodels.m.kind = 'naive'",
+    );
+    assert_eq!(sandbox.points(), [11.0, 11.0]);
+}

@@ -33,7 +33,7 @@ impl Table {
         rows.retain(has_value);
         self.empty_rows = sheet.len() - rows.len();
         // Rows of one time stay in the order in which they happened.
-        if self.times.first() > self.times.last() {
+        if self.is_newest_first(groups) {
             rows.reverse();
         }
         let key = |row: usize| (groups.of_rows[row], self.times[row]);
@@ -59,6 +59,18 @@ impl Table {
         }
         self.select(&rows);
         Ok(())
+    }
+
+    /// Whether most steps from a series' row to its next go back in time.
+    fn is_newest_first(&self, groups: &Groups) -> bool {
+        let mut latest = vec![None; groups.names.len()];
+        let mut balance = 0;
+        for (&group, &time) in groups.of_rows.iter().zip(&self.times) {
+            if let Some(before) = latest[group as usize].replace(time) {
+                balance += time.cmp(&before) as i64;
+            }
+        }
+        balance < 0
     }
 }
 
