@@ -111,7 +111,11 @@ pub(super) fn named<T: Copy + Send + Sync>(
 impl PeriodArgs {
     pub(super) fn apply(&self, spec: DataSpec) -> DataSpec {
         DataSpec {
-            gathering: Gathering::new(self.every, self.aggregate),
+            gathering: Gathering::new(
+                self.every,
+                self.aggregate,
+                self.missing == Some(Missing::Zero),
+            ),
             missing: self.missing,
             ..spec
         }

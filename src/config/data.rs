@@ -56,7 +56,7 @@ pub(super) fn read(
     Ok(DataSpec {
         source: data.required("path", source.or(path.map(Source::File)))?,
         targets: data.required("target", targets)?,
-        gathering: Gathering::new(every, aggregate),
+        gathering: Gathering::new(every, aggregate, missing == Some(Missing::Zero)),
         missing,
         seasons,
         covariates: names

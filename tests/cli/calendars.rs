@@ -245,3 +245,23 @@ fn the_last_row_of_a_period_does_not_depend_on_the_order_of_the_series() {
     );
     assert_eq!(sandbox.points(), [11.0, 11.0]);
 }
+
+#[test]
+fn a_meters_outage_is_a_gap_and_no_fall_in_use() {
+    let reading = |hour: usize| {
+        // From the afternoon of one day to the morning of the third after it.
+        let hour = if hour < 36 * 24 + 14 { hour } else { hour + 66 };
+        format!("{} {:02}:00,10", day(hour / 24), hour % 24)
+    };
+    let sandbox = Sandbox::with_series(
+        table("time,y", 40 * 24 - 66 + 24, reading),
+        "data.every = '1d'\ndata.aggregate = 'sum'\nsplit.test = 8\nmodels.m.kind = 'naive'",
+    );
+    sandbox.run("train --evaluate -c my.toml -o out");
+    assert_eq!(sandbox.column("out/predictions.csv", "actual"), [240.0; 3]);
+    sandbox.run("train --evaluate -c my.toml -o out --set data.missing=zero");
+    assert_eq!(
+        sandbox.column("out/predictions.csv", "actual")[3..7],
+        [140.0, 0.0, 0.0, 160.0]
+    );
+}

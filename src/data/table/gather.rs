@@ -10,9 +10,9 @@ use super::Table;
 use super::columns::{Numbers, Stretch};
 use crate::data::calendar::MonthDay;
 use crate::data::time::FIRST_MONDAY;
-use crate::data::{Role, Spacing, Time};
+use crate::data::{DAY, Role, Spacing, Time};
 use crate::limits;
-use crate::statistics::{mean, quantile};
+use crate::statistics::{mean, quantile, thin};
 use crate::words::count;
 
 /// The column that counting rows adds.
@@ -25,6 +25,13 @@ pub(crate) const GATHER_HELP: &str = "if its rows are orders or events, gather t
 /// The first or last period is only partly there if fewer of the others than this leave as much
 /// of their own start or end without rows.
 const RARE_SHARE: f64 = 0.02;
+
+/// A meter's total is unknown where it has less than this share of its readings. The day on which the
+/// clocks go forward has more.
+const LEAST_READ: f64 = 0.95;
+
+/// Enough for a median.
+const SAMPLED_GAPS: usize = 1_000;
 
 /// Fewer periods do not show what a whole one looks like.
 const LEAST_PERIODS: usize = 4;
@@ -42,12 +49,15 @@ pub(crate) struct Gathering {
     /// `None` gathers only the rows of one time.
     pub every: Option<Spacing>,
     pub aggregate: Option<Aggregate>,
+    /// Whether the user says that even a meter's absent readings are 0.
+    pub absent_is_zero: bool,
 }
 
 /// The rows of one series in one period.
 struct Bin {
     period: i64,
     rows: Range<usize>,
+    is_outage: bool,
 }
 
 /// The periods whose totals are whole.
@@ -100,8 +110,16 @@ impl Aggregate {
 }
 
 impl Gathering {
-    pub(crate) fn new(every: Option<Spacing>, aggregate: Option<Aggregate>) -> Option<Self> {
-        (every.is_some() || aggregate.is_some()).then_some(Self { every, aggregate })
+    pub(crate) fn new(
+        every: Option<Spacing>,
+        aggregate: Option<Aggregate>,
+        absent_is_zero: bool,
+    ) -> Option<Self> {
+        (every.is_some() || aggregate.is_some()).then_some(Self {
+            every,
+            aggregate,
+            absent_is_zero,
+        })
     }
 
     pub(super) fn apply(self, mut table: Table) -> Result<Table> {
@@ -147,13 +165,21 @@ impl Gathering {
         };
         let mut times: Vec<Time> = bins.iter().flatten().map(time).collect();
         Time::simplify(&mut times);
+        let may_have_outages =
+            self.every.is_some() && aggregate == Aggregate::Sum && !self.absent_is_zero;
+        if may_have_outages {
+            for own in &mut bins {
+                self.mark_outages(&table.times, own);
+            }
+        }
         for (numbers, end) in table.columns.iter_mut().zip(ends) {
             let role = numbers.column.role;
             numbers.values = bins
                 .iter()
                 .flatten()
                 .map(|bin| {
-                    if end.is_none_or(|end| bin.period < end) {
+                    let is_unread = bin.is_outage && !role.is_known();
+                    if !is_unread && end.is_none_or(|end| bin.period < end) {
                         aggregate.of(&numbers.values[bin.rows.clone()], role)
                     } else {
                         f64::NAN
@@ -173,6 +199,26 @@ impl Gathering {
             count(times.len(), "period")
         ));
         Ok(Table { times, ..table })
+    }
+
+    /// Orders come when they will. A meter is read round the clock, so that most periods are full, and
+    /// one that is not was not measured.
+    fn mark_outages(self, times: &[Time], bins: &mut [Bin]) {
+        let gaps = thin(bins, SAMPLED_GAPS).filter_map(|bin| match times[bin.rows.clone()] {
+            [first, second, ..] => Some((second.ticks() - first.ticks()) as f64),
+            _ => None,
+        });
+        let gap = quantile(gaps.collect(), 0.5);
+        let share_read = |bin: &Bin| {
+            let length = self.start(bin.period + 1).ticks() - self.start(bin.period).ticks();
+            bin.rows.len() as f64 * gap / length as f64
+        };
+        let full = mean(bins.iter().map(|bin| f64::from(share_read(bin) == 1.0)));
+        if gap < DAY as f64 && full > 0.5 {
+            for bin in bins {
+                bin.is_outage = share_read(bin) < LEAST_READ;
+            }
+        }
     }
 
     fn periods_to_keep(self, table: &Table) -> Kept {
@@ -246,6 +292,7 @@ impl Gathering {
                 None => bins.push(Bin {
                     period,
                     rows: row..row + 1,
+                    is_outage: false,
                 }),
             }
         }
@@ -310,6 +357,7 @@ fn with_empty_periods(
             .map(|period| Bin {
                 period,
                 rows: rows_of(period),
+                is_outage: false,
             })
             .collect()
     };
