@@ -107,3 +107,18 @@ fn an_error_cites_the_first_line_that_fails() {
 fn a_month_and_a_day_without_a_year_are_refused() {
     Sandbox::with_file(dated("Month,Day", "5,30|5,31|6,1")).fails("inspect y.csv", &["no year"]);
 }
+
+#[test]
+fn years_are_dates_under_any_name_and_in_either_order() {
+    for name in ["Jahr", "année", "TIME"] {
+        let newest_first = table(&format!("{name},y"), 20, |row| {
+            format!("{},{}", 2024 - row, 500 - 10 * row)
+        });
+        let sandbox = Sandbox::with_series(newest_first, "split.test = 2\nmodels.m.kind = 'drift'");
+        assert_close(
+            &sandbox.forecasts()[0],
+            &json!({"date": "2025-01-01", "m": 510}),
+            1e-9,
+        );
+    }
+}

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Kind, Sheet};
 use crate::data::roles::{date_rank, names_series, names_steps};
+use crate::statistics::mean;
 
 /// Rows that show what a column holds.
 const SAMPLED_ROWS: usize = 50;
@@ -14,11 +15,16 @@ const COMPARED_ROWS: usize = 1_000;
 /// A rising column of larger numbers is of epoch times.
 const LEAST_EPOCH: i64 = 100_000_000;
 
+// A column is of years if it makes so many moves among these, and this share of them by one.
+const YEARS: std::ops::Range<i32> = 1800..2100;
+const LEAST_YEARS: usize = 4;
+const YEARLY_SHARE: f64 = 0.8;
+
 impl Sheet {
     pub(super) fn date_column(&self) -> Option<usize> {
         self.named_date_column().or_else(|| {
             self.of_kind(Kind::Number)
-                .find(|&column| self.counts_rows(column))
+                .find(|&column| self.counts_rows(column) || self.counts_years(column))
         })
     }
 
@@ -75,6 +81,26 @@ impl Sheet {
         self.sample(column, SAMPLED_ROWS)
             .iter()
             .all(|cell| is_dated(cell))
+    }
+
+    /// Whether a column steps through the years, up or down, whatever its name. In a panel they may
+    /// repeat, or start again.
+    pub(super) fn counts_years(&self, column: usize) -> bool {
+        let year = |row| {
+            self.key(row, column)
+                .parse()
+                .ok()
+                .filter(|year| YEARS.contains(year))
+        };
+        let years: Vec<i32> = (0..self.len().min(COMPARED_ROWS)).map_while(year).collect();
+        let moves = years
+            .windows(2)
+            .map(|pair| pair[1] - pair[0])
+            .filter(|&by| by != 0);
+        let moves: Vec<i32> = moves.collect();
+        let is_usual =
+            |step: i32| mean(moves.iter().map(|&by| f64::from(by == step))) >= YEARLY_SHARE;
+        self.kinds.len() > 1 && moves.len() >= LEAST_YEARS && (is_usual(1) || is_usual(-1))
     }
 
     /// Whether an unnamed column holds row numbers, or epoch times.

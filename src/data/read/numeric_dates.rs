@@ -131,7 +131,10 @@ impl Sheet {
                 .filter_map(|pattern| self.fitting_format(column, pattern))
                 .collect()
         };
-        let may_be_years = (YEAR_NAMES.contains(&label) || label == "date") && !has_origins;
+        let may_be_steps = names_steps(label) || label == "ds" || self.is_index(column);
+        let looks_yearly = !may_be_steps && self.counts_years(column);
+        let may_be_years =
+            (YEAR_NAMES.contains(&label) || label == "date" || looks_yearly) && !has_origins;
         let names_quarters = QUARTER_NAMES.iter().any(|word| label.contains(word));
         // `201801` is a month, unless the name or a number past 12 says that it is a week.
         let choices: [&[&str]; 5] = [

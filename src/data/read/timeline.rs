@@ -249,5 +249,17 @@ impl Sheet {
 }
 
 fn names_hours(name: &str) -> bool {
-    ["hour", "hr", "hh", "時"].contains(&name)
+    [
+        "hour",
+        "hr",
+        "hh",
+        "he",
+        "hourending",
+        "hourofday",
+        "stunde",
+        "heure",
+        "hora",
+        "時",
+    ]
+    .contains(&name)
 }
