@@ -118,3 +118,18 @@ fn a_stock_split_is_named_where_the_adjusted_close_shows_it() {
         &[&format!("on 1 row ({}), as at a stock split", day(30))],
     );
 }
+
+#[test]
+fn open_tickets_of_high_and_low_priority_are_no_prices() {
+    let tickets = table("date,open,high,low", 70, |row| {
+        let open = if row % 7 < 5 { 50 + row % 3 } else { 0 };
+        format!("{},{open},{},{}", day(row), 1 + row % 4, 20 + row % 5)
+    });
+    let sandbox = Sandbox::with_file(tickets);
+    sandbox.run("forecast y.csv --target open --horizon 7 -o out");
+    assert_near(
+        &sandbox.column("out/forecast.csv", "forecast"),
+        &[51.0, 51.0, 51.0, 51.0, 51.0, 0.0, 0.0],
+        3.0,
+    );
+}

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::gather::{COUNT, GATHER_HELP};
 use super::uses::Uses;
-use super::{Aggregate, Gathering, Numbers, Table, codes, ids};
+use super::{Aggregate, Gathering, Numbers, Table, bars, codes, ids};
 use crate::data::read::{Timeline, Values};
 use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time};
 use crate::words::list;
@@ -126,8 +126,10 @@ fn read_columns(sheet: &mut Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
         }
     };
     let mut columns: Vec<Numbers> = values.into_iter().enumerate().map(column).collect();
-    if !sheet.has_header {
-        name_bare_prices(&mut columns);
+    if sheet.has_header {
+        bars::doubt_names(&mut columns);
+    } else {
+        bars::name_bare_prices(&mut columns);
     }
     Ok(columns)
 }
@@ -163,22 +165,5 @@ fn drop_remarks(sheet: &mut Sheet, times: &mut Vec<Time>, warnings: &mut Vec<Str
             .filter(|(_, keep)| *keep)
             .map(|(time, _)| *time)
             .collect();
-    }
-}
-
-/// Four unnamed columns, of which the second and third bound the others, are prices.
-fn name_bare_prices(columns: &mut [Numbers]) {
-    let [open, high, low, close, ..] = &*columns else {
-        return;
-    };
-    let bounded = |row: usize| {
-        [open, close]
-            .iter()
-            .all(|inner| (low.values[row]..=high.values[row]).contains(&inner.values[row]))
-    };
-    if (0..open.values.len()).all(bounded) {
-        for (numbers, role) in columns.iter_mut().zip(Role::PRICES) {
-            numbers.column = Column::new(&numbers.column.label, role);
-        }
     }
 }

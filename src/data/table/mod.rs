@@ -1,5 +1,6 @@
 //! A file as dated, sorted series, with every value as the file has it.
 
+mod bars;
 mod build;
 mod codes;
 mod columns;
