@@ -7,6 +7,7 @@ mod holidays;
 mod known;
 mod load;
 mod observed;
+mod own_totals;
 mod panel;
 mod prepare;
 mod read;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::roles::names_total;
 use super::{Calendar, Role, Time};
 use crate::digest::Digest;
 use crate::words::matching;
@@ -114,11 +113,6 @@ impl Series {
             .into_iter()
             .flat_map(|&last| calendar.following(last));
         self.times[self.rows.start..].iter().copied().chain(future)
-    }
-
-    /// Whether one of its ids is a word such as `Total`.
-    pub(crate) fn is_named_as_total(&self) -> bool {
-        self.name.split('/').any(names_total)
     }
 
     /// The target as an input: with its gaps filled, and its spikes tamed.

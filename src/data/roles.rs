@@ -65,6 +65,9 @@ const INDEXES: &str = "index level0 indexlevel0 unnamed0 rownames rowid";
 
 const TOTALS: &str = "total totals grandtotal sum summe gesamt 合計 計 総計";
 
+/// Anywhere in a name, as in `Subtotal North`.
+const SUBTOTALS: [&str; 3] = ["subtotal", "zwischensumme", "小計"];
+
 /// What a target is usually called. An earlier word beats a later one.
 const TARGETS: &str = "y target value sales 売上 売上高 demand 需要 load consumption revenue \
                        umsatz ventas ventes amount quantity qty units orders cases visitors \
@@ -117,7 +120,7 @@ pub(crate) fn suggests_series(label: &str) -> bool {
 }
 
 pub(crate) fn names_total(cell: &str) -> bool {
-    rank(TOTALS, cell).is_some()
+    rank(TOTALS, cell).is_some() || SUBTOTALS.iter().any(|word| plain(cell).contains(word))
 }
 
 pub(crate) fn names_index(label: &str) -> bool {

@@ -44,19 +44,8 @@ impl<'a> Experiment<'a> {
         device.check()?;
         data.panel
             .ensure_nothing_restates_target(config.split.horizon)?;
-        let own_totals = data
-            .panel
-            .series
-            .iter()
-            .filter(|series| series.is_named_as_total());
-        let own_totals = list(
-            own_totals.map(|series| format!("`{}`", series.name)),
-            MOST_NAMED,
-        );
-        if config.totals.joins_series() && !own_totals.is_empty() {
-            data.warnings.push(format!(
-                "totals over series leave out what is a total already: {own_totals}"
-            ));
+        if config.totals.joins_series() {
+            data.warnings.extend(data.panel.warning_on_own_totals());
         }
         for note in &data.notes {
             observer.note(note);

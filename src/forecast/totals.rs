@@ -87,11 +87,16 @@ impl TotalsSpec {
 
     pub(crate) fn sums(&self, data: &Dataset) -> Vec<Sum> {
         let series = &data.panel.series;
+        let own_totals = if self.joins_series() {
+            data.panel.own_totals()
+        } else {
+            Vec::new()
+        };
         let mut sums = Vec::new();
         let mut add = |by: &str, name_of: &dyn Fn(usize) -> String, over_horizon: bool| {
             let mut groups = IndexMap::<String, Vec<usize>>::new();
             // A total that the file has already would be counted twice.
-            let is_part = |&index: &usize| by == HORIZON || !series[index].is_named_as_total();
+            let is_part = |&index: &usize| by == HORIZON || !own_totals[index];
             (0..series.len())
                 .filter(is_part)
                 .for_each(|index| groups.entry(name_of(index)).or_default().push(index));

@@ -125,3 +125,18 @@ fn a_total_that_the_file_has_is_not_counted_again() {
         1e-9,
     );
 }
+
+#[test]
+fn a_series_that_sums_the_others_is_not_counted_again_whatever_its_name() {
+    let shops = table("date,shop,y", 4 * 40, |row| {
+        let name = ["a", "b", "Subtotal north", "World"][row % 4];
+        format!("{},{name},{}", day(row / 4), [100, 200, 300, 300][row % 4])
+    });
+    let sandbox = Sandbox::with_file(shops);
+    forecast(&sandbox, "--horizon 1 --totals all");
+    assert_near(
+        &sandbox.column("out/totals.csv", "forecast"),
+        &[300.0],
+        1e-6,
+    );
+}
