@@ -29,25 +29,9 @@ impl Experiment<'_> {
         self.ensure_forecastable(horizon)?;
         let fold = Fold::whole(panel);
         let mut entries = models.entries(|name, model| self.ahead(name, model, &fold))?;
-        let covered = |entries: &[Entry]| -> Vec<bool> {
-            let has = |entry: &Entry, series: usize| entry.runs[0].forecasts[series].is_some();
-            let is_covered = |series| entries.iter().any(|entry| has(entry, series));
-            (0..panel.series.len()).map(is_covered).collect()
-        };
-        let at_first = covered(&entries);
-        let uncovered = (0..at_first.len()).filter(|&series| !at_first[series]);
-        self.warn_left_out(
-            uncovered,
-            "that no model was trained on, or with too few rows",
-        );
-        let cautions = [
-            self.note_early_ends(&mut entries, horizon),
-            panel.warnings_on_plans(horizon),
-            Vec::from_iter(panel.warning_on_unfinished_rows()),
-        ]
-        .concat();
+        let cautions = self.cautions(&mut entries, horizon);
         cautions.iter().for_each(|note| self.observer.warn(note));
-        entries.extend(self.baselines_ahead(&fold, horizon, &covered(&entries))?);
+        entries.extend(self.baselines_ahead(&fold, horizon, &self.covered(&entries))?);
 
         let table = self.tabulate(&[fold], &mut entries);
         let origin = table
@@ -105,6 +89,32 @@ impl Experiment<'_> {
             totals: self.totals(&table, &entries),
             table: table.into(),
         })
+    }
+
+    /// For each series, whether some entry forecasts it.
+    fn covered(&self, entries: &[Entry]) -> Vec<bool> {
+        let has = |entry: &Entry, series: usize| entry.runs[0].forecasts[series].is_some();
+        let is_covered = |series| entries.iter().any(|entry| has(entry, series));
+        (0..self.panel().series.len()).map(is_covered).collect()
+    }
+
+    /// What to know before going by the forecasts of `entries`. Those that cannot stand are dropped.
+    fn cautions(&self, entries: &mut [Entry], horizon: usize) -> Vec<String> {
+        let panel = self.panel();
+        let covered = self.covered(entries);
+        let uncovered = (0..covered.len()).filter(|&series| !covered[series]);
+        let why = if self.config.totals.joins_series() {
+            "that no model was trained on, or with too few rows, from the totals too"
+        } else {
+            "that no model was trained on, or with too few rows"
+        };
+        [
+            Vec::from_iter(self.left_out(uncovered, why)),
+            self.note_early_ends(entries, horizon),
+            panel.warnings_on_plans(horizon),
+            Vec::from_iter(panel.warning_on_unfinished_rows()),
+        ]
+        .concat()
     }
 
     /// How the models that `train` saved in `out` do on the test rows, if they can be scored.

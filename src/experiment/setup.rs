@@ -80,14 +80,19 @@ impl<'a> Experiment<'a> {
         }
     }
 
-    pub(super) fn warn_left_out(&self, series: impl Iterator<Item = usize>, why: &str) {
+    /// A sentence that names `series`, if there are any.
+    pub(super) fn left_out(
+        &self,
+        series: impl Iterator<Item = usize>,
+        why: &str,
+    ) -> Option<String> {
         let names: Vec<&str> = series.map(|series| self.panel().label(series)).collect();
-        if !names.is_empty() {
-            let number = names.len();
-            self.observer.warn(&format!(
+        let number = names.len();
+        (number > 0).then(|| {
+            format!(
                 "left out {number} series {why}: {}",
                 list(names, MOST_NAMED)
-            ));
-        }
+            )
+        })
     }
 }

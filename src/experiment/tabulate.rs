@@ -106,14 +106,14 @@ impl Experiment<'_> {
     }
 
     /// Names the series that `table` lacks.
-    fn warn_absent(&self, table: &ForecastTable, why: &str) {
+    fn untested_series(&self, table: &ForecastTable) -> Option<String> {
         let present: std::collections::HashSet<&str> =
             table.series.iter().map(String::as_str).collect();
         let all = 0..self.panel().series.len();
-        self.warn_left_out(
+        self.left_out(
             all.filter(|&series| !present.contains(self.panel().label(series))),
-            why,
-        );
+            "from the test, with too few rows to score",
+        )
     }
 
     /// Scores the rows that every entry has forecast.
@@ -131,7 +131,8 @@ impl Experiment<'_> {
              help: lower `split.test` or the window",
             self.data.name
         );
-        self.warn_absent(&table, "from the test, with too few rows to score");
+        let untested = self.untested_series(&table);
+        untested.iter().for_each(|note| self.observer.warn(note));
         let mut scores = Scores::of(&table, options)?;
         self.add_trading(&table, &mut scores);
         let mut curves = IndexMap::new();
@@ -161,7 +162,7 @@ impl Experiment<'_> {
             scores,
             totals,
             provenance: self.provenance(),
-            data_notes: self.data.said(),
+            data_notes: self.data.said().into_iter().chain(untested).collect(),
             table: table.into(),
             curves,
         })

@@ -165,10 +165,10 @@ impl Experiment<'_> {
             };
             !models.fitted.values().all(covers)
         };
-        self.warn_left_out(
-            (0..training.series.len()).filter(is_short),
-            "from training, with too few rows",
-        );
+        let short = (0..training.series.len()).filter(is_short);
+        if let Some(warning) = self.left_out(short, "from training, with too few rows") {
+            self.observer.warn(&warning);
+        }
         models
     }
 }

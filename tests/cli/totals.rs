@@ -140,3 +140,17 @@ fn a_series_that_sums_the_others_is_not_counted_again_whatever_its_name() {
         1e-6,
     );
 }
+
+#[test]
+fn a_series_that_a_total_lacks_is_named_in_the_results() {
+    let new_shop = (96..100).map(|number| format!("{},new,west,5000\n", day(number)));
+    let sandbox = Sandbox::with_series(
+        shops(100) + &new_shop.collect::<String>(),
+        "data.series = 'shop'\nsplit.test = 10\nforecast.totals = ['all']\nmodels.m = { kind = 'linear', window = 10 }",
+    );
+    sandbox.run("train --final -c my.toml");
+    let notes = sandbox.json("forecast -c my.toml -o outputs/my")["data_notes"].to_string();
+    for said in [notes, sandbox.text("outputs/my/report.html")] {
+        assert_holds(&said, &["from the totals too: new"]);
+    }
+}
