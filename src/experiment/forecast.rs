@@ -84,6 +84,7 @@ impl Experiment<'_> {
             descriptions: descriptions.collect(),
             extent: self.extent(),
             provenance: self.provenance(),
+            is_testable: self.can_judge(),
             test,
             origin,
             totals: self.totals(&table, &entries),

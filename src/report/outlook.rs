@@ -41,6 +41,9 @@ pub(crate) struct Outlook {
     /// On recent rows, as in `metrics.json`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<Evaluation>,
+    /// Whether the rows are enough for a test, be there one or not.
+    #[serde(skip)]
+    pub is_testable: bool,
     /// The past of each of the table's series.
     #[serde(skip)]
     pub histories: Vec<Series>,

@@ -229,6 +229,10 @@ pub(super) fn trust(outlook: &Outlook) -> Vec<String> {
 }
 
 pub(super) fn untested(outlook: &Outlook) -> String {
+    if outlook.is_testable {
+        return "No test of the model goes with this forecast. `train --evaluate` tests it on recent \
+        rows, and `track` scores it as rows arrive.".to_owned();
+    }
     format!(
         "There is too little history that the model has not seen to test a forecast of {}, so \
          take it and its intervals as a guess. `track` scores it as rows arrive.",

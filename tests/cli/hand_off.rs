@@ -85,3 +85,16 @@ fn totals_that_are_outdated_go_but_a_users_file_of_that_name_stays() {
     sandbox.run("forecast y.csv -o out");
     assert_holds(&sandbox.text("out/totals.csv"), &["2020,5"]);
 }
+
+#[test]
+fn a_model_that_was_never_tested_does_not_blame_the_history() {
+    let sandbox = Sandbox::with_series(
+        daily(200, |day| WEEK[day % 7]),
+        "split.test = 20\nmodels.m.kind = 'drift'",
+    );
+    sandbox.run("train --final -c my.toml");
+    assert_holds(
+        &sandbox.run("forecast -c my.toml"),
+        &["No test of the model"],
+    );
+}
