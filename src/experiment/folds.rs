@@ -162,7 +162,14 @@ impl Experiment<'_> {
         let rows = origins
             .map(|rows| rows.count * split.horizon)
             .sum::<usize>();
-        let remedy = "lower `split.test`, `split.horizon` or `backtest.folds`";
+        self.ensure_room_for(
+            rows,
+            "lower `split.test`, `split.horizon` or `backtest.folds`",
+        )
+    }
+
+    /// Refuses a forecast table of so many `rows`, if that is too many.
+    pub(super) fn ensure_room_for(&self, rows: usize, remedy: &str) -> Result<()> {
         ensure!(
             rows <= limits::FORECAST_ROWS,
             "there would be {rows} forecasts a model, past the limit of {}\nhelp: {remedy}",

@@ -146,6 +146,8 @@ impl Experiment<'_> {
     /// Fails, before any training, on what could not be forecast through `horizon` as it is asked for.
     pub(crate) fn ensure_forecastable(&self, horizon: usize) -> Result<()> {
         let panel = self.panel();
+        let remedy = "lower the horizon, or forecast fewer series at a time";
+        self.ensure_room_for(panel.series.len() * horizon, remedy)?;
         let is_numbered = panel.calendar.is_numbered();
         for (series, lag) in panel.series.iter().zip(panel.lags()) {
             if let Some(gap) = self

@@ -121,3 +121,23 @@ fn a_combination_outlives_a_member_and_names_it() {
     let column = |name| sandbox.column("outputs/my/predictions.csv", name);
     assert_eq!(column("both"), column("linear"));
 }
+
+#[test]
+fn few_rows_that_would_make_too_many_are_refused_at_once() {
+    let shops = |number: usize| {
+        table("date,id,y", 3 * number, |row| {
+            format!("{},s{},{}", day(row % 3), row / 3, row % 5)
+        })
+    };
+    let late = (0..3).map(|number| format!("{},late,1\n", day(60_000 + number)));
+    let sandbox = Sandbox::with_file(shops(2_000) + &late.collect::<String>());
+    sandbox.fails(
+        "forecast y.csv --missing zero",
+        &["periods, past the limit"],
+    );
+    sandbox.write("y.csv", shops(26_000));
+    sandbox.fails(
+        "forecast y.csv --horizon 2000",
+        &["past the limit", "lower the horizon"],
+    );
+}

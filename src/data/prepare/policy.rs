@@ -133,8 +133,16 @@ impl Layout {
             ));
             return Ok(layout);
         }
+        let to_the_end = |own: &Rows| {
+            let end = own.times[own.times.len() - 1];
+            layout.calendar.periods_between(end, layout.last).max(0) as usize
+        };
+        let trailing = series
+            .iter()
+            .filter(|_| situation.missing == Some(Missing::Zero))
+            .map(to_the_end);
         limits::ensure_periods(
-            rows.saturating_add(absent),
+            trailing.chain([absent]).fold(rows, usize::saturating_add),
             series[0].columns.len(),
             "use --missing skip, or gather the rows with --every",
         )?;
