@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 
 use super::history::History;
+use super::setup::MOST_NAMED;
 use crate::data::{DataSpec, ReadOptions, Source};
 use crate::digest::Digest;
 use crate::forecast::{ForecastFile, ForecastTable, Levels, ModelColumn};
@@ -12,7 +13,7 @@ use crate::observer::Observer;
 use crate::report::{Evaluation, Provenance};
 use crate::scoring::{Scores, TestLoss, TestOptions};
 use crate::statistics::retain;
-use crate::words::{count, plain};
+use crate::words::{count, list, plain};
 
 /// Our baselines' names and statsforecast's, without case or punctuation.
 const BASELINES: [&str; 8] = [
@@ -45,6 +46,18 @@ pub(crate) fn score(
         history.complete(&mut file)?;
         data_notes = history.said;
         data_notes.iter().for_each(|note| observer.note(note));
+    }
+    if !file.bare_bounds.is_empty() {
+        let note = format!(
+            "left out {}, as bounds of no stated level; names such as NAME-lo-80 and NAME-hi-80 \
+             get them scored",
+            list(
+                file.bare_bounds.iter().map(|label| format!("`{label}`")),
+                MOST_NAMED
+            )
+        );
+        observer.warn(&note);
+        data_notes.push(note);
     }
     let mut table = file.table;
     for model in 0..table.models.len() {

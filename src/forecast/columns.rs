@@ -21,20 +21,18 @@ struct Column<'a> {
 }
 
 /// What a label such as `NAME-lo-80` says.
-#[derive(PartialEq)]
-struct Bound {
-    /// Without case or punctuation.
-    model: String,
+struct Bound<'a> {
+    model: &'a str,
     is_upper: bool,
     level: f64,
 }
 
-impl Bound {
-    fn of(label: &str) -> Option<Self> {
+impl<'a> Bound<'a> {
+    fn of(label: &'a str) -> Option<Self> {
         let (rest, level) = label.rsplit_once(['-', '_'])?;
         let (model, side) = rest.rsplit_once(['-', '_'])?;
         Some(Self {
-            model: plain(model),
+            model,
             is_upper: ["lo", "hi"]
                 .iter()
                 .position(|known| side.eq_ignore_ascii_case(known))?
@@ -52,6 +50,21 @@ pub(super) fn unquoted(name: &str) -> &str {
     name.strip_prefix('\'')
         .filter(|rest| rest.starts_with(['=', '+', '-', '@']))
         .unwrap_or(name)
+}
+
+/// Columns such as Prophet's `yhat_lower` and `yhat_upper`, which are bounds of no stated level.
+pub(super) fn bare_bounds(sheet: &Sheet) -> Vec<usize> {
+    let ending_in = |word: &str| {
+        let columns = sheet.of_kind(Kind::Number);
+        Vec::from_iter(columns.filter(|&at| plain(&sheet.labels[at]).ends_with(word)))
+    };
+    let lower = ending_in("lower");
+    let upper = ending_in("upper");
+    if lower.len() == upper.len() {
+        [lower, upper].concat()
+    } else {
+        Vec::new()
+    }
 }
 
 /// Every column of numbers that is not `taken`, an index, a bound or empty.
@@ -95,22 +108,23 @@ pub(super) fn models(sheet: &Sheet, taken: &[usize]) -> Result<Vec<FileModel>> {
     );
     Ok(points
         .into_iter()
-        .map(|column| with_bounds(column, &bounds))
+        .map(|column| with_bounds(column, &bounds, &distinct))
         .collect())
 }
 
-fn with_bounds(points: &Column, bounds: &[(Bound, &Column)]) -> FileModel {
+/// `names` are those of all models.
+fn with_bounds(points: &Column, bounds: &[(Bound, &Column)], names: &IndexSet<&str>) -> FileModel {
     // neuralforecast names the point forecast of a quantile model NAME-median.
-    let model = plain(points.label.strip_suffix("-median").unwrap_or(points.label));
+    let model = points.label.strip_suffix("-median").unwrap_or(points.label);
+    // Case and punctuation count only where they tell models apart.
+    let is_own = |bound: &Bound| {
+        bound.model == model || (!names.contains(bound.model) && plain(bound.model) == plain(model))
+    };
+    let bounds = Vec::from_iter(bounds.iter().filter(|(bound, _)| is_own(bound)));
     let find = |is_upper: bool, level: f64| {
-        let wanted = Bound {
-            model: model.clone(),
-            is_upper,
-            level,
-        };
         bounds
             .iter()
-            .find(|(bound, _)| *bound == wanted)
+            .find(|(bound, _)| bound.is_upper == is_upper && bound.level == level)
             .map(|(_, column)| &column.values)
     };
     let levels = bounds

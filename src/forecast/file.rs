@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::columns::{FileModel, models, unquoted};
+use super::columns::{FileModel, bare_bounds, models, unquoted};
 use super::{ForecastTable, ModelColumn, Row};
 use crate::data::{ReadOptions, Sheet, Source, Spacing, Time};
 use crate::limits;
@@ -12,6 +12,8 @@ use crate::limits;
 pub(crate) struct ForecastFile {
     pub table: ForecastTable,
     pub has_origins: bool,
+    /// The labels of the bounds that state no level, and so cannot be scored.
+    pub bare_bounds: Vec<String>,
 }
 
 /// The columns that say which row was forecast, and from when.
@@ -48,7 +50,12 @@ impl ForecastFile {
     fn of_sheet(mut sheet: Sheet, actual: Option<usize>, options: &ReadOptions) -> Result<Self> {
         let keys = Keys::read(&mut sheet, options)?;
         let actuals = actual.map(|column| sheet.numbers(column)).transpose()?;
-        let models = models(&sheet, &[&keys.columns[..], actual.as_slice()].concat())?;
+        // What we issued has levels, whatever its models are called.
+        let bare = actual.map_or_else(Vec::new, |_| bare_bounds(&sheet));
+        let models = models(
+            &sheet,
+            &[&keys.columns[..], actual.as_slice(), &bare].concat(),
+        )?;
         let target = match &keys.names[..] {
             [name] if !name.is_empty() => name,
             _ => actual.map_or("", |column| &sheet.labels[column]),
@@ -87,6 +94,7 @@ impl ForecastFile {
         Ok(Self {
             table,
             has_origins: keys.origins.is_some(),
+            bare_bounds: bare.iter().map(|&at| sheet.labels[at].clone()).collect(),
         })
     }
 }

@@ -132,3 +132,18 @@ fn hostile_names_stay_text() {
         first["models"]["@cmd"]["by_series"]["=1+1"]
     );
 }
+
+#[test]
+fn bounds_go_with_the_model_of_their_exact_name_and_are_never_models() {
+    let header = "ds,y,a_0.5,a_0.5-lo-80,a_0.5-hi-80,a_05,a_05-lo-80,a_05-hi-80,a_lower,a_upper";
+    let sandbox = Sandbox::with_file(table(header, 40, |row| {
+        format!("{},{},1,0,2,11,5,20,3,30", day(row), 10 + row % 3)
+    }));
+    let models = &sandbox.json("score y.csv")["models"];
+    let coverage = |name: &str| number(&models[name]["intervals"]["80"]["coverage"]);
+    assert_eq!([coverage("a_0.5"), coverage("a_05")], [0.0, 1.0]);
+    assert_eq!(
+        Vec::from_iter(models.as_object().unwrap().keys()),
+        ["a_0.5", "a_05", "naive"]
+    );
+}
