@@ -354,3 +354,13 @@ fn a_gathered_promotion_does_the_same_whether_written_as_words_or_numbers() {
     assert_eq!(forecasts[0], forecasts[1]);
     assert_eq!(forecasts[0], forecasts[2]);
 }
+
+#[test]
+fn the_zeros_that_fill_a_column_of_marks_are_said() {
+    let mark = |row: usize| if row.is_multiple_of(10) { "1" } else { "" };
+    let sandbox = Sandbox::with_file(table("date,y,promo", 100, |row| {
+        format!("{},{},{}", day(row), WEEK[row % 7], mark(row))
+    }));
+    let notes = sandbox.json("inspect y.csv --known promo")["notes"].to_string();
+    assert_holds(&notes, &["`promo` is empty on 90 rows"]);
+}

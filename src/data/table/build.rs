@@ -58,7 +58,8 @@ impl Table {
                 .map(|&column| Numbers::categories(&sheet, column, gathering.is_some())),
         );
         for index in uses.known {
-            table.columns[index].make_known(&sheet.name)?;
+            let note = table.columns[index].make_known(&sheet.name)?;
+            table.notes.extend(note);
         }
         if counts_rows && !table.has(COUNT) {
             table

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use super::columns::Numbers;
 use crate::data::read::Sheet;
 use crate::data::roles::{Role, category};
+use crate::words::count;
 
 impl Numbers {
     /// Where rows are to be gathered, one with two values becomes 0 and 1, whose mean is a share.
@@ -30,8 +31,8 @@ impl Numbers {
         numbers
     }
 
-    /// Where it only marks some rows, as with a 1, the others are 0.
-    pub(super) fn make_known(&mut self, file: &str) -> Result<()> {
+    /// Where it only marks some rows, as with a 1, the others are 0, which the result says.
+    pub(super) fn make_known(&mut self, file: &str) -> Result<Option<String>> {
         self.column.role = Role::Known;
         let mut written = self.values.iter().filter(|value| value.is_finite());
         let is_sparse =
@@ -45,11 +46,19 @@ impl Numbers {
                  help: fill in its empty cells",
                 self.column.label
             );
-            self.values
-                .iter_mut()
-                .filter(|value| value.is_nan())
-                .for_each(|value| *value = 0.0);
+            let mut blanks = 0;
+            for value in self.values.iter_mut().filter(|value| value.is_nan()) {
+                *value = 0.0;
+                blanks += 1;
+            }
+            return Ok((blanks > 0).then(|| {
+                format!(
+                    "{file}: `{}` is empty on {}, and is taken as 0 there",
+                    self.column.label,
+                    count(blanks, "row")
+                )
+            }));
         }
-        Ok(())
+        Ok(None)
     }
 }
