@@ -59,6 +59,11 @@ impl Experiment {
         &self.data.warnings
     }
 
+    /// What was guessed or assumed in reading the data, such as its id columns.
+    pub fn notes(&self) -> &[String] {
+        &self.data.notes
+    }
+
     /// Fits every model on the training rows.
     pub fn train(&self) -> Result<Trained<'static>> {
         self.trained(|inner| inner.train(None))

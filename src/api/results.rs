@@ -24,6 +24,7 @@ pub struct Score {
     /// Whether it clearly beats every baseline that it was judged against; false for a baseline.
     pub beats_baselines: bool,
     /// The Diebold-Mariano statistic against naive (negative is better) and its two-sided p-value.
+    /// On a panel it pools the errors in their own units, as `dm` in `metrics.json` does.
     pub diebold_mariano: Option<(f64, f64)>,
     /// Whether it beats the baselines, in plain sentences; empty for a baseline.
     pub verdict: String,
