@@ -133,13 +133,23 @@ pub(crate) struct IntervalScores {
     pub upper_tail: Option<TailTest>,
 }
 
+fn are_defined(bounds: &[f64; 2]) -> bool {
+    bounds.iter().all(|bound| bound.is_finite())
+}
+
+/// The share of the outcomes that lie within their bounds, among those that have any.
+pub(super) fn share_covered(outcomes: impl Iterator<Item = (f64, [f64; 2])>) -> f64 {
+    let bounded = outcomes.filter(|(_, bounds)| are_defined(bounds));
+    mean(bounded.map(|(actual, [low, high])| f64::from((low..=high).contains(&actual))))
+}
+
 impl IntervalScores {
     pub(super) fn of(table: &ForecastTable, interval: &Interval) -> Self {
         let rows = table
             .rows
             .iter()
             .zip(&interval.bounds)
-            .filter(|(_, bounds)| bounds.iter().all(|bound| bound.is_finite()));
+            .filter(|(_, bounds)| are_defined(bounds));
         let over = |figure: &dyn Fn(f64, [f64; 2]) -> f64| {
             defined(mean(
                 rows.clone()
@@ -160,7 +170,9 @@ impl IntervalScores {
             lower_tail: tail(|actual, [low, _]| actual < low),
             upper_tail: tail(|actual, [_, high]| actual > high),
             n: rows.clone().count(),
-            coverage: over(&|actual, [low, high]| f64::from((low..=high).contains(&actual))),
+            coverage: defined(share_covered(
+                rows.clone().map(|(row, &bounds)| (row.actual, bounds)),
+            )),
             below: over(&|actual, [low, _]| f64::from(actual < low)),
             above: over(&|actual, [_, high]| f64::from(actual > high)),
             winkler: over(&|actual, [low, high]| {

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::metrics::share_covered;
 use crate::forecast::{Interval, Totals};
 use crate::statistics::mean;
 
@@ -24,13 +25,8 @@ impl TotalScores {
         let mut scores = Vec::new();
         for rows in rows.chunk_by(|&a, &b| totals.rows[a].by == totals.rows[b].by) {
             let coverage = |interval: &Interval| {
-                let holds = |&row: &usize| {
-                    (interval.bounds[row][0]..=interval.bounds[row][1]).contains(&actual(row))
-                };
-                (
-                    interval.level.to_string(),
-                    mean(rows.iter().map(holds).map(f64::from)),
-                )
+                let outcomes = rows.iter().map(|&row| (actual(row), interval.bounds[row]));
+                (interval.level.to_string(), share_covered(outcomes))
             };
             scores.extend(totals.models.iter().map(|model| {
                 Self {
