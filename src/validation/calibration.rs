@@ -96,18 +96,14 @@ impl Calibration {
             let origin = held_out.origins[index];
             let series = &training.series[origin.series];
             let unit = volatility.at(series, origin.row);
-            let floor = if volatility.character(series, origin.row).is_never_negative {
-                0.0
-            } else {
-                f64::NEG_INFINITY
-            };
+            let limits = volatility.character(series, origin.row).limits();
             let score = |step: usize| {
                 let forecast = held_out.forecasts.get(index * horizon + step);
-                let floored = Distribution {
-                    point: forecast.point.max(floor),
+                let limited = Distribution {
+                    point: limits.hold(forecast.point),
                     ..forecast
                 };
-                Shape::of(floored, &own_scores, unit)
+                Shape::of(limited, &own_scores, unit)
                     .score(*series.actuals().get(origin.row + 1 + step)?)
             };
             OriginErrors {

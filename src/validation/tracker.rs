@@ -8,6 +8,7 @@ use super::phases::Phases;
 use super::pool::Pool;
 use super::prior::{Prior, phase_weight};
 use super::shape::{Shape, normal_scores};
+use super::volatility::Limits;
 use crate::data::{Calendar, Series};
 use crate::forecast::{Distribution, Forecasts, Origin};
 
@@ -37,17 +38,17 @@ impl Prior<'_> {
             .calibration
             .volatility
             .character(series, origins[0].row);
-        let first_negative = series.target().iter().position(|&value| value < 0.0);
+        let limits = character.limits();
+        let first_outside = series
+            .target()
+            .iter()
+            .position(|&value| limits.hold(value) != value);
         let mut tracker = Tracker {
             prior: self,
             series,
             made,
             character,
-            floored_until: if character.is_never_negative {
-                first_negative.unwrap_or(usize::MAX)
-            } else {
-                0
-            },
+            limited_until: first_outside.unwrap_or(usize::MAX),
             own_scores: normal_scores(&made.probabilities),
             pools: self.pools.iter().map(Cow::Borrowed).collect(),
             phases: self.phases.clone(),
@@ -83,8 +84,8 @@ struct Tracker<'a> {
     series: &'a Series,
     made: &'a Forecasts,
     character: Character,
-    /// Forecasts from before this row may not be negative.
-    floored_until: usize,
+    /// Forecasts from before this row keep to the character's limits.
+    limited_until: usize,
     own_scores: Vec<f64>,
     pools: Vec<Cow<'a, Pool>>,
     phases: Phases,
@@ -171,15 +172,15 @@ impl Tracker<'_> {
             phase,
             volatility,
         });
-        let floor = if row < self.floored_until {
-            0.0
+        let limits = if row < self.limited_until {
+            self.character.limits()
         } else {
-            f64::NEG_INFINITY
+            Limits::NONE
         };
         let factors = self.phases.factors();
         for step in 0..self.horizon() {
             let index = self.result.len();
-            let point = self.made.points[index].max(floor);
+            let point = limits.hold(self.made.points[index]);
             let factor = factors[(phase + step + 1) % factors.len()];
             self.result.points.push(point);
             self.factors.push(factor);
@@ -191,7 +192,7 @@ impl Tracker<'_> {
                 self.result.quantiles.push(if leaves_point_out {
                     point
                 } else {
-                    bound.max(floor)
+                    limits.hold(bound)
                 });
             }
             self.result.quantiles[first..].sort_by(f64::total_cmp);

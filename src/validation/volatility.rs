@@ -30,6 +30,9 @@ const EVIDENCE_AGAINST_PROPORTION: f64 = 0.05;
 /// A lone value shows no change, and is taken to move by this share of itself.
 const LONE_VALUE_CHANGE: f64 = 0.25;
 
+/// A series that peaks at a full scale this often does not do so by chance.
+const LEAST_FULL_ROWS: usize = 3;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Volatility {
     /// Changes are taken over a season, if there is one.
@@ -48,6 +51,25 @@ pub(crate) struct Character {
     /// like a storm.
     pub is_still: bool,
     pub is_never_negative: bool,
+    /// 100 or 1, for a share that is often full and never more.
+    pub ceiling: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    floor: f64,
+    ceiling: f64,
+}
+
+impl Limits {
+    pub(super) const NONE: Self = Self {
+        floor: f64::NEG_INFINITY,
+        ceiling: f64::INFINITY,
+    };
+
+    pub(super) fn hold(self, value: f64) -> f64 {
+        value.max(self.floor).min(self.ceiling)
+    }
 }
 
 impl Volatility {
@@ -88,6 +110,7 @@ impl Character {
             is_proportional: lag == 1 && !is_still && moves_in_proportion(series.target()),
             is_still,
             is_never_negative: series.is_never_negative(),
+            ceiling: ceiling(series.actuals()),
         };
         let sizes: Vec<f64> = character.sizes(recent, lag).collect();
         character.typical = if let [only] = values {
@@ -100,6 +123,18 @@ impl Character {
             mean(sizes.iter().map(|size| size.min(cap))).max(0.0)
         };
         character
+    }
+
+    /// The least and the most that it may be forecast to be.
+    pub(super) fn limits(self) -> Limits {
+        Limits {
+            floor: if self.is_never_negative {
+                0.0
+            } else {
+                f64::NEG_INFINITY
+            },
+            ceiling: self.ceiling.unwrap_or(f64::INFINITY),
+        }
     }
 
     fn sizes(self, values: &[f64], lag: usize) -> impl Iterator<Item = f64> {
@@ -144,6 +179,16 @@ impl Character {
             .find(|&level| level > 0.0);
         blended(smoothed) * level.unwrap_or(0.0)
     }
+}
+
+/// A name such as `%` would not show one: debt and inflation pass 100.
+fn ceiling(values: &[f64]) -> Option<f64> {
+    let highest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    // A count of 0s and 1s may yet reach 2.
+    let is_fraction = || values.iter().any(|value| value.fract() > 0.0);
+    let is_full_scale = highest == 100.0 || (highest == 1.0 && is_fraction());
+    let full_rows = values.iter().filter(|&&value| value == highest).count();
+    (is_full_scale && full_rows >= LEAST_FULL_ROWS && full_rows < values.len()).then_some(highest)
 }
 
 fn moves_in_proportion(values: &[f64]) -> bool {

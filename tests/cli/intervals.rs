@@ -157,3 +157,19 @@ fn a_stride_scores_every_nth_origin_from_the_first() {
             .collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn a_share_that_is_often_full_is_never_forecast_above_that_and_a_debt_is() {
+    let highest = |rows: String| {
+        let sandbox = Sandbox::with_file(rows);
+        sandbox.run("forecast y.csv -o out");
+        let bounds = sandbox.column("out/forecast.csv", "forecast-hi-95");
+        bounds.into_iter().fold(0.0, f64::max)
+    };
+    let mut noise = noise(3);
+    assert_eq!(
+        highest(daily(200, |_| (98.5 + 2.0 * noise()).min(100.0))),
+        100.0
+    );
+    assert!(highest(daily(100, |day| day as f64 + 0.1 * noise())) > 105.0);
+}

@@ -20,6 +20,8 @@ pub(super) struct StoredCharacter {
     pub proportional: bool,
     pub still: bool,
     pub never_negative: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +38,7 @@ impl StoredCalibration {
                 proportional: own.is_proportional,
                 still: own.is_still,
                 never_negative: own.is_never_negative,
+                ceiling: own.ceiling,
             };
             (name.clone(), stored)
         };
@@ -64,6 +67,7 @@ impl StoredCalibration {
                 is_proportional: stored.proportional,
                 is_still: stored.still,
                 is_never_negative: stored.never_negative,
+                ceiling: stored.ceiling,
             };
             (name, own)
         };

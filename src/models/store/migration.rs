@@ -73,6 +73,7 @@ fn calibration(Format1Calibration { volatility, scores }: Format1Calibration) ->
         proportional: false,
         still: volatility.adaptivity == 0.0,
         never_negative: false,
+        ceiling: None,
     };
     let origins = scores.iter().map(Vec::len).max().unwrap_or(0);
     let signed = |index: usize, sign: f32| StoredErrors {
