@@ -14,6 +14,18 @@ const RATE_ROWS: usize = 1_000;
 /// A moving rate must beat the plain mean in a likelihood-ratio test at 5%.
 const EVIDENCE: f64 = 3.84;
 
+// A series has stopped after this many zeros, if they are so many times its longest earlier pause.
+const LEAST_STOPPED_ROWS: usize = 12;
+const STOPPED_PAUSES: usize = 3;
+
+/// Whether it ends in a run of zeros that nothing before it explains, as a closed shop's sales do.
+pub(super) fn has_stopped(values: &[f64]) -> bool {
+    let recent = &values[values.len().saturating_sub(RATE_ROWS)..];
+    let mut pauses = recent.rsplit(|&value| value != 0.0).map(<[f64]>::len);
+    let last = pauses.next().unwrap_or(0);
+    last >= LEAST_STOPPED_ROWS && pauses.all(|pause| STOPPED_PAUSES * pause <= last)
+}
+
 pub(super) fn is_intermittent(values: &[f64]) -> bool {
     let recent = &values[values.len().saturating_sub(INTERMITTENT_ROWS)..];
     let zeros = recent.iter().filter(|&&value| value == 0.0).count();

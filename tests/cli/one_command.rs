@@ -155,3 +155,17 @@ fn init_refuses_levels_that_its_config_could_not_have() {
     let sandbox = Sandbox::with_file(daily(70, |day| WEEK[day % 7]));
     sandbox.fails("init y.csv --levels 0.8", &["levels"]);
 }
+
+#[test]
+fn a_shop_that_has_closed_is_not_forecast_to_come_back() {
+    let mut noise = noise(2);
+    let sandbox = Sandbox::with_file(daily(44, |day| {
+        if day < 30 {
+            700.0 + 20.0 * noise()
+        } else {
+            0.0
+        }
+    }));
+    sandbox.run("forecast y.csv --horizon 10 --totals horizon -o out");
+    assert_eq!(sandbox.column("out/forecast.csv", "forecast"), [0.0; 10]);
+}

@@ -14,7 +14,7 @@ use super::upright::Upright;
 use crate::data::Panel;
 use crate::forecast::{Forecasts, Origin, Request};
 use crate::models::contract::{Forecaster, Loader, Stored, Summary};
-use crate::models::intermittent::{is_intermittent, rate};
+use crate::models::intermittent::{has_stopped, is_intermittent, rate};
 use crate::nn::{Network, Tensors};
 use crate::parallel;
 use crate::words::{count, list};
@@ -89,6 +89,7 @@ impl Pretrained {
             let takes_mean = point.map_or(is_intermittent, |point| point == Point::Mean);
             let rate = (takes_mean && is_intermittent && !self.choices.is_seasonal)
                 .then(|| rate(past.values));
+            let has_stopped = has_stopped(past.values);
             let last = past.values[past.values.len() - 1];
             for (step, outputs) in outputs.chunks_exact(OUTPUTS).enumerate() {
                 let forecast = match &frames {
@@ -99,6 +100,7 @@ impl Pretrained {
                     },
                 };
                 forecasts.points.push(match rate {
+                    _ if has_stopped => 0.0,
                     Some(rate) => forecast.mean.max(0.0).midpoint(rate),
                     None if takes_mean => forecast.mean,
                     None => forecast.quantiles[MEDIAN],
