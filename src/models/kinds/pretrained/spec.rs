@@ -141,13 +141,15 @@ impl Spec for PretrainedSpec {
         let rows = training.rows();
         let inputs =
             sizes.window_len() * task.horizon.max(sizes.steps) * rayon::current_num_threads();
+        let lessons = if self.finetune == Some(false) {
+            0
+        } else {
+            KEPT_FLOATS
+        };
         Ok(Footprint {
             weights: sizes.parameters(),
             metadata_bytes: sizes.tensors() * Footprint::TENSOR_BYTES,
-            working_floats: FLOATS_AN_ORIGIN * rows
-                + sizes.training_floats(0)
-                + inputs
-                + KEPT_FLOATS,
+            working_floats: FLOATS_AN_ORIGIN * rows + sizes.training_floats(0) + inputs + lessons,
         })
     }
 }
