@@ -60,7 +60,7 @@ const LSTM: &str = "lstm.";
 struct AutoSpec {
     pretrained: PretrainedSpec,
     alone: Arc<dyn Spec>,
-    /// The blend does the averaging that an ensemble would.
+    /// The blend does the averaging that an ensemble would, and gains nothing from a longer patience.
     blended: Arc<dyn Spec>,
     finds_holidays: bool,
 }
@@ -100,7 +100,7 @@ fn read(keys: &Section) -> Result<Arc<dyn Spec>> {
         pretrained: PretrainedSpec::read(keys)?,
         finds_holidays: keys.flag("find_holidays")?.unwrap_or(true),
         alone: lstm_with("")?,
-        blended: lstm_with("ensemble = 1")?,
+        blended: lstm_with("ensemble = 1\npatience = 10")?,
     }))
 }
 
