@@ -31,14 +31,10 @@ pub(crate) fn copied_opens(opens: &[f64], closes: &[f64], lag: usize) -> Option<
 impl Table {
     /// Whether this column has zeros that stand for missing prices.
     fn has_missing_zeros(&self, numbers: &Numbers) -> bool {
-        let prices = self
-            .columns
-            .iter()
-            .filter(|other| other.column.role.is_price())
-            .count();
-        prices > 1
+        let is_price = |own: &Numbers| own.column.role.is_price();
+        is_price(numbers)
+            && self.columns.iter().filter(|other| is_price(other)).count() > 1
             && self.has_prices()
-            && numbers.column.role.is_price()
             && numbers.values.contains(&0.0)
             && !numbers.values.iter().any(|&value| value < 0.0)
     }
@@ -132,8 +128,7 @@ impl Table {
     fn adjusted_beside(&self, numbers: &Numbers) -> Option<&Numbers> {
         let is_adjusted =
             |other: &&Numbers| ADJUSTED.contains(&plain(&other.column.label).as_str());
-        let adjusted = self.columns.iter().find(is_adjusted)?;
-        (numbers.column.role == Role::Close).then_some(adjusted)
+        (numbers.column.role == Role::Close).then(|| self.columns.iter().find(is_adjusted))?
     }
 
     pub(in crate::data) fn dates_where(&self, test: impl Fn(usize) -> bool) -> Vec<Time> {
