@@ -37,7 +37,9 @@ pub(super) fn run(
     let mut files = judged.files()?;
     let mut models = experiment.train_final_after(judged, Some(&out))?;
     Failure::ensure_none(&models.failures)?;
-    let outlook = experiment.forecast(&mut models, test)?;
+    let mut outlook = experiment.forecast(&mut models, test)?;
+    // A test has just been tried.
+    outlook.is_testable = outlook.test.is_some();
     experiment.log(&outlook, &out)?;
     console.result(&outlook, || outlook_text(&outlook))?;
     files.splice(0..0, outlook.files(true, out.path())?);
