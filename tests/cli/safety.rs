@@ -252,9 +252,11 @@ fn a_users_own_file_under_one_of_our_names_is_never_replaced() {
     for command in ["forecast y.csv", "train -c my.toml"] {
         sandbox.fails(
             &format!("{command} -o ."),
-            &["forecast.xlsx", "no record of writing"],
+            &["metrics.json", "no record of writing"],
         );
     }
+    std::fs::remove_file(sandbox.path("metrics.json")).unwrap();
+    sandbox.fails("train -c my.toml -o .", &["forecast.xlsx"]);
     assert_eq!(sandbox.text("forecast.xlsx"), "mine");
 }
 
