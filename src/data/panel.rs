@@ -61,6 +61,17 @@ struct Written {
     sound: Vec<f64>,
 }
 
+impl Written {
+    fn new(actuals: Vec<f64>, target: &[f64]) -> Arc<Self> {
+        let kept =
+            |(&actual, &input): (&f64, &f64)| if actual == input { actual } else { f64::NAN };
+        Arc::new(Self {
+            sound: actuals.iter().zip(target).map(kept).collect(),
+            actuals,
+        })
+    }
+}
+
 impl Series {
     /// `actuals` are the target as it was written, if that is not the first of `columns`.
     pub(crate) fn new(
@@ -69,14 +80,7 @@ impl Series {
         columns: Vec<Vec<f64>>,
         actuals: Option<Vec<f64>>,
     ) -> Self {
-        let written = actuals.map(|actuals| {
-            let kept =
-                |(&actual, &input): (&f64, &f64)| if actual == input { actual } else { f64::NAN };
-            Arc::new(Written {
-                sound: actuals.iter().zip(&columns[0]).map(kept).collect(),
-                actuals,
-            })
-        });
+        let written = actuals.map(|actuals| Written::new(actuals, &columns[0]));
         Self {
             name: name.into(),
             rows: 0..times.len(),
@@ -191,18 +195,28 @@ impl Series {
 
     /// With one more column, which has a value for each of these rows.
     pub(super) fn with_column(&self, values: Vec<f64>) -> Self {
-        let whole = std::iter::repeat_n(f64::NAN, self.rows.start)
-            .chain(values)
-            .collect();
+        let added = Arc::new(self.padded(values));
         Self {
-            columns: self
-                .columns
-                .iter()
-                .cloned()
-                .chain([Arc::new(whole)])
-                .collect(),
+            columns: self.columns.iter().cloned().chain([added]).collect(),
             ..self.clone()
         }
+    }
+
+    /// With another target on these rows. `actuals` are as in [`Self::new`].
+    pub(super) fn with_first_column(&self, target: Vec<f64>, actuals: Option<Vec<f64>>) -> Self {
+        let target = self.padded(target);
+        let others = self.columns[1..].iter().cloned();
+        Self {
+            written: actuals.map(|actuals| Written::new(self.padded(actuals), &target)),
+            columns: std::iter::once(Arc::new(target)).chain(others).collect(),
+            ..self.clone()
+        }
+    }
+
+    /// The values of these rows, at their places in a whole column.
+    fn padded(&self, mut values: Vec<f64>) -> Vec<f64> {
+        values.splice(0..0, std::iter::repeat_n(f64::NAN, self.rows.start));
+        values
     }
 
     /// Identifies the times and the values of `columns`.

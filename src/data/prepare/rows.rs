@@ -114,12 +114,6 @@ impl Series {
         }
         fill::fill(&mut target, cycles);
         let is_changed = written != target;
-        let others = (1..panel.columns.len()).map(|column| self.column(column).to_vec());
-        Self::new(
-            &self.name,
-            self.times().to_vec(),
-            std::iter::once(target).chain(others).collect(),
-            is_changed.then_some(written),
-        )
+        self.with_first_column(target, is_changed.then_some(written))
     }
 }
