@@ -95,5 +95,6 @@ pub(crate) fn task(horizon: usize) -> Task<'static> {
         observer: &Silent,
         members: &[],
         siblings: 1,
+        wants_means: false,
     }
 }

@@ -77,6 +77,7 @@ impl<'a> Experiment<'a> {
             observer: self.observer,
             members: &[],
             siblings: 1,
+            wants_means: false,
         }
     }
 

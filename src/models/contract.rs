@@ -78,6 +78,11 @@ pub(crate) trait Spec: Debug + Send + Sync {
         false
     }
 
+    /// Whether it is given a running total's increments in place of the total.
+    fn takes_increments(&self) -> bool {
+        false
+    }
+
     /// Whether it looks for a country's holidays in the rows, where the user has named none.
     fn finds_holidays(&self) -> bool {
         false
@@ -165,6 +170,8 @@ pub(crate) struct Task<'a> {
     pub members: &'a [Member<'a>],
     /// The series that are each fitted alone, if this is one of them; or else 1.
     pub siblings: usize,
+    /// Whether its points will be added up, and must therefore be means.
+    pub wants_means: bool,
 }
 
 impl Task<'_> {

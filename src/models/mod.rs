@@ -12,6 +12,7 @@ mod model;
 mod per_series;
 pub(crate) mod registry;
 mod replay;
+mod running_total;
 mod settings;
 mod smoothing;
 mod store;

@@ -10,6 +10,7 @@ use super::contract::{Forecaster, Kind, Loader, ModelSpec, Stored};
 use super::effects::{self, WithEffects};
 use super::kinds;
 use super::per_series::{self, PerSeries};
+use super::running_total::{self, OnIncrements};
 use crate::data::{Panel, Role, SERIES_EXAMINED, Seasons, Series};
 use crate::keys::{Document, Key, Section};
 use crate::statistics::{mean, mean_absolute_change, thin};
@@ -40,6 +41,7 @@ pub(crate) fn read(name: &str, table: &Section) -> Result<ModelSpec> {
     let mut spec = (kind.read)(table)?;
     table.finish()?;
     let takes_known = spec.takes_known();
+    let takes_increments = spec.takes_increments();
     if spec.is_per_series() {
         spec = Arc::new(PerSeries {
             spec,
@@ -48,6 +50,9 @@ pub(crate) fn read(name: &str, table: &Section) -> Result<ModelSpec> {
     }
     if takes_known {
         spec = Arc::new(WithEffects(spec));
+    }
+    if takes_increments {
+        spec = Arc::new(OnIncrements(spec));
     }
     Ok(ModelSpec {
         name: name.to_owned(),
@@ -145,6 +150,7 @@ pub(super) fn load(stored: Stored, loader: &Loader) -> Result<Arc<dyn Forecaster
     let load = match stored.kind.as_str() {
         per_series::NAME => per_series::load,
         effects::NAME => effects::load,
+        running_total::NAME => running_total::load,
         kind => find(kind)?.load,
     };
     load(stored.state, loader)

@@ -9,7 +9,7 @@ use super::pool::Pool;
 use super::prior::{Prior, phase_weight};
 use super::shape::{Shape, normal_scores};
 use super::volatility::Limits;
-use crate::data::{Calendar, Series};
+use crate::data::{Calendar, Series, floor_of_total};
 use crate::forecast::{Distribution, Forecasts, Origin};
 
 /// How far a bound's logarithm moves for a miss of one standard deviation. Coverage that has
@@ -177,6 +177,7 @@ impl Tracker<'_> {
         } else {
             Limits::NONE
         };
+        let floor = floor_of_total(&self.series.sound()[..=row]);
         let factors = self.phases.factors();
         for step in 0..self.horizon() {
             let index = self.result.len();
@@ -188,6 +189,7 @@ impl Tracker<'_> {
             let first = self.result.quantiles.len();
             for (at, tail) in self.prior.tails.iter().enumerate() {
                 let bound = shape.value(factor * self.bound_score(step, at));
+                let bound = floor.map_or(bound, |floor| bound.max(floor.min(point)));
                 let leaves_point_out = tail.holding_zero(bound - point) == 0.0;
                 self.result.quantiles.push(if leaves_point_out {
                     point

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::data::{Panel, Seasons, Series, wanders};
+use crate::data::{Panel, Seasons, Series, is_running_total, wanders};
 use crate::statistics::{changes, mean, quantile};
 
 /// RiskMetrics' daily decay, over enough rows to hold 97% of its weight.
@@ -192,7 +192,8 @@ fn ceiling(values: &[f64]) -> Option<f64> {
 }
 
 fn moves_in_proportion(values: &[f64]) -> bool {
-    if !values.iter().all(|&value| value > 0.0) || !wanders(values) {
+    // Where a meter stands says nothing of how fast it runs.
+    if !values.iter().all(|&value| value > 0.0) || !wanders(values) || is_running_total(values) {
         return false;
     }
     // Under either view a Laplace law's log-likelihood is minus the logarithm of its scale.

@@ -18,6 +18,7 @@ mod panels;
 mod planning;
 mod reading;
 mod reference;
+mod running_totals;
 mod safety;
 mod sandbox;
 mod score;

@@ -10,7 +10,7 @@ use super::Table;
 use super::columns::{Numbers, Stretch};
 use crate::data::calendar::MonthDay;
 use crate::data::time::FIRST_MONDAY;
-use crate::data::{DAY, Role, Spacing, Time};
+use crate::data::{DAY, Role, Spacing, Time, is_running_total};
 use crate::limits;
 use crate::statistics::{mean, quantile, thin};
 use crate::words::count;
@@ -174,6 +174,13 @@ impl Gathering {
         }
         for (numbers, end) in table.columns.iter_mut().zip(ends) {
             let role = numbers.column.role;
+            if aggregate == Aggregate::Sum && is_running_total(&numbers.values) {
+                numbers.remarks.push(format!(
+                    "{}: `{}` only rises, as a meter's readings do; if it is a running total, \
+                     gather it with --aggregate last, not sum",
+                    table.name, numbers.column.label
+                ));
+            }
             numbers.values = bins
                 .iter()
                 .flatten()

@@ -250,6 +250,10 @@ impl Spec for AutoSpec {
         true
     }
 
+    fn takes_increments(&self) -> bool {
+        true
+    }
+
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
         let lstm = wants_lstm(training, task)
             .then(|| self.lstm(training).footprint(&latest(training), task).ok());

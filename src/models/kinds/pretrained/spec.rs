@@ -71,7 +71,7 @@ impl PretrainedSpec {
         let mut choices = Choices {
             cycles,
             is_seasonal: task.seasons.all().next().is_some(),
-            point: self.point,
+            point: task.wants_means.then_some(Point::Mean).or(self.point),
             tuning: None,
         };
         let first = |series| first_origin(training, series, cycles);
@@ -133,6 +133,10 @@ impl Spec for PretrainedSpec {
     }
 
     fn takes_known(&self) -> bool {
+        true
+    }
+
+    fn takes_increments(&self) -> bool {
         true
     }
 
