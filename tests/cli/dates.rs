@@ -122,3 +122,32 @@ fn years_are_dates_under_any_name_and_in_either_order() {
         );
     }
 }
+
+#[test]
+fn years_and_quarters_among_months_are_left_out() {
+    const MONTHS: [&str; 12] = [
+        "JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC",
+    ];
+    let years = table("Title,Index\nCDID,D7BT\nUnit,Index\nNotes,", 20, |row| {
+        format!("{},7", 2000 + row)
+    });
+    let quarters = table("", 80, |row| {
+        format!("{} Q{},7", 2000 + row / 4, row % 4 + 1)
+    });
+    let months = table("", 240, |row| {
+        format!("{} {},{}.5", 2000 + row / 12, MONTHS[row % 12], row % 17)
+    });
+    let thirteen_a_year = table("Year,Period,Index", 260, |row| {
+        let month = row / 13 * 12 + row % 13;
+        format!("{},M{:02},{}.5", 2000 + row / 13, row % 13 + 1, month % 17)
+    });
+    let clean = table("date,Index", 240, |row| {
+        format!("{}-{:02},{}.5", 2000 + row / 12, row % 12 + 1, row % 17)
+    });
+    let expected = Sandbox::with_file(clean).json("forecast y.csv");
+    for data in [years + &quarters + &months, thirteen_a_year] {
+        let found = Sandbox::with_file(data).json("forecast y.csv");
+        assert_eq!(found["forecasts"], expected["forecasts"]);
+        assert_holds(&found["data_notes"].to_string(), &["period is longer"]);
+    }
+}

@@ -5,7 +5,7 @@ use chrono::{Datelike, Month, NaiveDate};
 use super::fiscal::{LabelledMonth, YearStart};
 use super::weeks::{self, Week};
 use super::written_dates::SAMPLED_DATES;
-use super::years::split_year;
+use super::years::{quarter_start, split_year};
 use super::{Kind, Sheet};
 use crate::data::Time;
 
@@ -33,12 +33,6 @@ pub(super) fn month_number(cell: &str) -> Option<u32> {
         .ok()
         .filter(|number| (1..=12).contains(number))
         .or_else(named)
-}
-
-/// The first month of a quarter written as `2` or `Q2`.
-pub(super) fn quarter_start(cell: &str) -> Option<u32> {
-    let number: u32 = cell.trim_start_matches(['Q', 'q']).parse().ok()?;
-    (1..=4).contains(&number).then(|| 3 * number - 2)
 }
 
 impl Sheet {

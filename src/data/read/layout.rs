@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::dates::{is_clock, is_date};
 use super::grid::Grid;
 use super::numbers::{is_missing, is_number};
+use super::years::marked_year;
 use crate::data::roles::is_known;
 
 const SAMPLED_ROWS: usize = 100;
@@ -92,9 +93,10 @@ impl Finder<'_> {
         self.kinds.iter().position(|&kind| kind == Kind::Date)
     }
 
+    /// A table of months may start with its years.
     fn is_dated(&self, row: usize) -> bool {
-        self.date_column()
-            .is_some_and(|column| is_date(self.grid.cell(row, column)))
+        let cell = self.date_column().map(|column| self.grid.cell(row, column));
+        cell.is_some_and(|cell| is_date(cell) || marked_year(cell).is_some())
     }
 
     fn holds_values(&self, row: usize) -> bool {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::cells::Typed;
 use super::dates::{Format, is_clock, is_date, parse_clock};
 use super::written_dates::{FORMAT_HELP, Reading};
+use super::years::names_long_period;
 use super::{Kind, ReadOptions, Sheet};
 use crate::data::roles::names_weeks;
 use crate::data::{DAY, HOUR, Time};
@@ -18,8 +19,16 @@ pub(crate) struct Timeline {
     /// The date column and any other parts of the time; none where rows are only counted.
     pub columns: Vec<usize>,
     pub format: String,
-    /// Lines above or below the table that had numbers but no date, such as totals.
-    pub undated_lines: Vec<usize>,
+    pub undated: Undated,
+}
+
+/// The lines that had numbers but no date.
+#[derive(Default)]
+pub(crate) struct Undated {
+    /// Above or below the table, such as totals.
+    pub outside: Vec<usize>,
+    /// Of years or quarters, among rows of shorter periods.
+    pub summaries: Vec<usize>,
 }
 
 impl Timeline {
@@ -80,12 +89,12 @@ impl Sheet {
                     times,
                     columns: Vec::new(),
                     format: "row numbers".into(),
-                    undated_lines: Vec::new(),
+                    undated: Undated::default(),
                 });
             }
         };
         let Reading { mut times, format } = reading;
-        let undated_lines = self.check_undated_rows(&columns, &times, &format)?;
+        let undated = self.check_undated_rows(&columns, &times, &format)?;
         let clock = self.clock_columns(&columns, &times);
         self.add_time_of_day(&clock, &mut times)?;
         columns.extend(clock);
@@ -99,7 +108,7 @@ impl Sheet {
             times,
             columns,
             format,
-            undated_lines,
+            undated,
         })
     }
 
@@ -214,14 +223,18 @@ impl Sheet {
         columns: &[usize],
         times: &[Option<Time>],
         format: &str,
-    ) -> Result<Vec<usize>> {
+    ) -> Result<Undated> {
         let first = times.iter().position(Option::is_some).unwrap_or(0);
         let last = times
             .iter()
             .rposition(Option::is_some)
             .unwrap_or(times.len());
-        let mut lines = Vec::new();
+        let mut undated = Undated::default();
         for row in (0..self.len()).filter(|&row| times[row].is_none() && self.has_number(row)) {
+            if names_long_period(&self.text(row, columns[0])) {
+                undated.summaries.push(self.line(row));
+                continue;
+            }
             let is_label = |&column: &usize| {
                 let cell = self.text(row, column);
                 is_clock(&cell) || !(cell.starts_with(char::is_numeric) || is_date(&cell))
@@ -231,9 +244,9 @@ impl Sheet {
                 columns.last().is_some_and(is_label) && !(first..=last).contains(&row),
                 self.bad_date(row, columns[0], format)
             );
-            lines.push(self.line(row));
+            undated.outside.push(self.line(row));
         }
-        Ok(lines)
+        Ok(undated)
     }
 
     fn bad_date(&self, row: usize, column: usize, format: &str) -> String {

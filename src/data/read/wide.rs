@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use chrono::{Datelike, NaiveTime};
 
 use super::cells::{Typed, TypedTable};
-use super::date_parts::{MONTH_NAMES, YEAR_NAMES, month_number, quarter_start};
+use super::date_parts::{MONTH_NAMES, YEAR_NAMES, month_number};
 use super::dates::{is_clock, is_date, parse_clock};
 use super::fiscal::{LabelledMonth, YearStart};
 use super::layout::LEAST_PERIODS;
-use super::years::{marked_year, split_year};
+use super::years::{marked_year, quarter_start, split_year};
 use super::{Kind, ReadOptions, Sheet};
 use crate::data::Time;
 use crate::data::roles::{names_series, names_total};

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::dates::Format;
+use super::years::{SPELLINGS, Spelling};
 use super::{Sheet, weeks};
 use crate::data::Time;
 use crate::statistics::quantile;
@@ -38,6 +39,24 @@ impl Sheet {
             times,
             format: format.pattern.clone(),
         }
+    }
+
+    /// The column's times, if all of it has one of these spellings, and not just plain years.
+    pub(super) fn labelled_years(&self, column: usize) -> Option<Reading> {
+        let mut sample = self.sample_keys(column, SAMPLED_DATES);
+        sample.retain(|cell| cell.starts_with(char::is_numeric));
+        let is_telling = sample.iter().any(|cell| cell.len() > 4)
+            && sample.iter().any(|cell| *cell != sample[0]);
+        let fits = |spelling: &&Spelling| {
+            is_telling && sample.iter().all(|cell| (spelling.read)(cell).is_some())
+        };
+        let Spelling { name, read } = SPELLINGS.iter().find(fits)?;
+        Some(Reading {
+            times: (0..self.len())
+                .map(|row| read(&self.key(row, column)))
+                .collect(),
+            format: (*name).to_owned(),
+        })
     }
 
     /// In the one of `formats` that fits the most cells, and then gives the most orderly times.

@@ -2,8 +2,6 @@
 
 use chrono::NaiveDate;
 
-use super::Sheet;
-use super::written_dates::{Reading, SAMPLED_DATES};
 use crate::data::Time;
 
 const YEARS: std::ops::Range<i32> = 1500..2200;
@@ -11,12 +9,12 @@ const YEARS: std::ops::Range<i32> = 1500..2200;
 /// A decimal year this close to a month's start or middle, in months, is that month.
 const MONTH_TOLERANCE: f64 = 0.06;
 
-struct Spelling {
-    name: &'static str,
-    read: fn(&str) -> Option<Time>,
+pub(super) struct Spelling {
+    pub name: &'static str,
+    pub read: fn(&str) -> Option<Time>,
 }
 
-const SPELLINGS: [Spelling; 4] = [
+pub(super) const SPELLINGS: [Spelling; 4] = [
     Spelling {
         name: "years that span two, by the first",
         read: split_year,
@@ -50,6 +48,12 @@ fn year_of(cell: &str) -> Option<i32> {
     cell.get(..4)?.parse().ok()
 }
 
+/// The first month of a quarter written as `2` or `Q2`.
+pub(super) fn quarter_start(cell: &str) -> Option<u32> {
+    let number: u32 = cell.trim_start_matches(['Q', 'q']).parse().ok()?;
+    (1..=4).contains(&number).then(|| 3 * number - 2)
+}
+
 /// `2005/06` or `2005-2006`
 pub(super) fn split_year(cell: &str) -> Option<Time> {
     let year = year_of(cell)?;
@@ -63,6 +67,16 @@ pub(super) fn marked_year(cell: &str) -> Option<Time> {
     let is_mark = mark.starts_with(['[', '(', '*'])
         || (mark.chars().count() <= 1 && !mark.contains(char::is_numeric));
     is_mark.then(|| start(year_of(cell)?, 1))?
+}
+
+/// Whether a row so labelled, among rows of shorter periods, sums those up: `2023`, `2023 Q1`, or the
+/// `M13` that American offices give a year's average.
+pub(super) fn names_long_period(cell: &str) -> bool {
+    let quarter = after_year(cell)
+        .map(|rest| rest.trim_start_matches(['-', ' ']))
+        .filter(|rest| rest.starts_with('Q'))
+        .and_then(quarter_start);
+    cell == "M13" || marked_year(cell).is_some() || year_of(cell).and(quarter).is_some()
 }
 
 /// `2023-H2` or `2023 S1`
@@ -81,24 +95,4 @@ fn decimal_year(cell: &str) -> Option<Time> {
     let value: f64 = cell.parse().ok()?;
     let months = 12.0 * value.fract() + MONTH_TOLERANCE;
     (months % 0.5 < 2.0 * MONTH_TOLERANCE).then(|| start(value as i32, months as u32 + 1))?
-}
-
-impl Sheet {
-    /// The column's times, if all of it has one of these spellings, and not just plain years.
-    pub(super) fn labelled_years(&self, column: usize) -> Option<Reading> {
-        let mut sample = self.sample_keys(column, SAMPLED_DATES);
-        sample.retain(|cell| cell.starts_with(char::is_numeric));
-        let is_telling = sample.iter().any(|cell| cell.len() > 4)
-            && sample.iter().any(|cell| *cell != sample[0]);
-        let fits = |spelling: &&Spelling| {
-            is_telling && sample.iter().all(|cell| (spelling.read)(cell).is_some())
-        };
-        let Spelling { name, read } = SPELLINGS.iter().find(fits)?;
-        Some(Reading {
-            times: (0..self.len())
-                .map(|row| read(&self.key(row, column)))
-                .collect(),
-            format: (*name).to_owned(),
-        })
-    }
 }

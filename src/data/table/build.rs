@@ -85,10 +85,16 @@ impl Table {
 fn timeline_warnings(sheet: &Sheet, timeline: &Timeline) -> Vec<String> {
     let name = &sheet.name;
     let mut warnings = Vec::new();
-    if !timeline.undated_lines.is_empty() {
+    if !timeline.undated.outside.is_empty() {
         warnings.push(format!(
             "{name}: left out line {}, which has no date",
-            list(&timeline.undated_lines, 5)
+            list(&timeline.undated.outside, 5)
+        ));
+    }
+    if !timeline.undated.summaries.is_empty() {
+        warnings.push(format!(
+            "{name}: left out line {}, whose period is longer than the other rows'",
+            list(&timeline.undated.summaries, 5)
         ));
     }
     if timeline.columns.is_empty() {
