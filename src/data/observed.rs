@@ -7,10 +7,12 @@ use anyhow::Result;
 use super::features::Selection;
 use super::known::Schedule;
 use super::prepare::Rows;
-use super::table::{Numbers, Stretch};
+use super::table::{Numbers, Stretch, Usage};
 use super::{Column, Table};
 use crate::statistics::retain;
 use crate::words::{count, list};
+
+const MOST_NAMED: usize = 4;
 
 /// A file that has been read.
 pub(crate) struct File {
@@ -188,9 +190,14 @@ fn note_on_future(table: &Table, is_future: &[bool]) -> Option<String> {
         .collect();
     let names = filled.join(",");
     let quote = if names.contains(' ') { "'" } else { "" };
+    let unused = table.uses.iter().filter(|own| own.usage == Usage::Unused);
+    let texts = match list(unused.map(|own| format!("`{}`", own.label)), MOST_NAMED) {
+        none if none.is_empty() => none,
+        labels => format!(", which also takes text, as in {labels}"),
+    };
     Some(format!(
         "{}: left out {} from {from} on, with no target; if their values are plans or forecasts, \
-         use them with --known {quote}{names}{quote} (`data.known`)",
+         use them with --known {quote}{names}{quote} (`data.known`){texts}",
         table.name,
         count(rows.count(), "row")
     ))

@@ -364,3 +364,19 @@ fn the_zeros_that_fill_a_column_of_marks_are_said() {
     let notes = sandbox.json("inspect y.csv --known promo")["notes"].to_string();
     assert_holds(&notes, &["`promo` is empty on 90 rows"]);
 }
+
+#[test]
+fn the_hint_at_planned_rows_names_columns_of_text_too() {
+    let data = table("date,y,price,offer", 40, |row| {
+        let sales = if row < 35 {
+            WEEK[row % 7].to_string()
+        } else {
+            String::new()
+        };
+        format!("{},{sales},2.5,{}", day(row), ["none", "flyer"][row % 2])
+    });
+    assert_holds(
+        &Sandbox::with_file(data).output("inspect y.csv", 0).stderr,
+        &["--known price", "`offer`"],
+    );
+}
