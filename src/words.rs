@@ -51,6 +51,10 @@ pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>, most: usize)
     }
 }
 
+pub(crate) fn left_out(model: &str, cause: &str) -> String {
+    format!("{model} is left out: {cause}.")
+}
+
 /// "1 row", "2 rows".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!(

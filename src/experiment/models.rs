@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::run::Entry;
 use crate::models::Model;
 use crate::parallel;
-use crate::words::first_line;
+use crate::words::{first_line, left_out};
 
 #[derive(Default)]
 pub(crate) struct Models {
@@ -38,7 +38,7 @@ impl Failure {
     }
 
     pub(super) fn note(&self) -> String {
-        format!("{} is left out: {}.", self.model, self.cause())
+        left_out(&self.model, &self.cause())
     }
 }
 

@@ -12,6 +12,7 @@ use crate::report::roster::Listed;
 use crate::report::svg::{figure, light_figure};
 use crate::report::tables::{self, TextTable};
 use crate::scoring::Scores;
+use crate::words::left_out;
 
 /// The dates of each series of a panel that are drawn.
 const PANEL_POINTS: usize = 80;
@@ -57,7 +58,7 @@ fn folded(summary: &str, rows: Option<TextTable>) -> Markup {
 
 pub(super) fn verdicts(scores: &Scores) -> Markup {
     html! {
-        @for (name, cause) in &scores.left_out { p.verdict { (name) " is left out: " (cause) "." } }
+        @for (name, cause) in &scores.left_out { p.verdict { (left_out(name, cause)) } }
         @if let Some(ranking) = &scores.ranking { p { b { (ranking) } } }
         @for model in scores.models.values().filter(|model| !model.verdict.is_empty()) {
             p.verdict.wins[model.beats_baselines()] { (model.verdict.join(" ")) }

@@ -13,7 +13,7 @@ use crate::report::outlook::Outlook;
 use crate::report::outlook_tables::{path, totals, trust, untested};
 use crate::report::roster::Listed;
 use crate::report::svg::{figure, light_figure};
-use crate::words::count;
+use crate::words::{count, left_out};
 
 /// A longer table starts folded.
 const OPEN_ROWS: usize = 14;
@@ -47,7 +47,7 @@ pub(crate) fn outlook_page(outlook: &Outlook, roster: &[Listed]) -> Result<Strin
             Some(test) => (tested(outlook, test)),
             None => p.verdict { (untested(outlook)) },
         }
-        (notes(&outlook.assumptions()))
+        (notes(&assumptions(outlook)))
         @if let Some(test) = &outlook.test {
             details.part { summary { "More on the test" } (intervals(&test.scores)) (checks(test)) }
         }
@@ -70,6 +70,15 @@ pub(crate) fn outlook_page(outlook: &Outlook, roster: &[Listed]) -> Result<Strin
         &scope,
         body,
     ))
+}
+
+/// Without the failed models that the verdicts have named.
+fn assumptions(outlook: &Outlook) -> Vec<String> {
+    let mut assumptions = outlook.assumptions();
+    for (model, cause) in outlook.test.iter().flat_map(|test| &test.scores.left_out) {
+        assumptions.retain(|sentence| *sentence != left_out(model, cause));
+    }
+    assumptions
 }
 
 fn tested(outlook: &Outlook, test: &Evaluation) -> Markup {
