@@ -37,10 +37,11 @@ impl Panel {
         let is_sum = |series: &Series| {
             let adds_up = |(time, value): (i64, f64)| {
                 let others = sums[&time].value - value;
-                // Two equal series are no total and its part.
-                sums[&time].nonzero_parts > 2 && (value - others).abs() <= ROUNDING * value.abs()
+                (value - others).abs() <= ROUNDING * value.abs()
             };
-            latest_values(series).count() >= LEAST_ROWS && latest_values(series).all(adds_up)
+            // Two equal series are no total and its part.
+            let telling = latest_values(series).filter(|(time, _)| sums[time].nonzero_parts > 2);
+            telling.count() >= LEAST_ROWS && latest_values(series).all(adds_up)
         };
         self.series
             .iter()

@@ -154,3 +154,21 @@ fn a_series_that_a_total_lacks_is_named_in_the_results() {
         assert_holds(&said, &["from the totals too: new"]);
     }
 }
+
+#[test]
+fn a_total_is_known_though_one_of_its_parts_is_often_zero() {
+    let data = table("date,id,y", 3 * 70, |row| {
+        let number = row / 3;
+        let kiosk = if number % 7 == 6 { 0.0 } else { 40.0 };
+        let shop = WEEK[number % 7];
+        let name = ["shop", "kiosk", "company"][row % 3];
+        format!(
+            "{},{name},{}",
+            day(number),
+            [shop, kiosk, shop + kiosk][row % 3]
+        )
+    });
+    let sandbox = Sandbox::with_file(data);
+    sandbox.run("forecast y.csv --totals all --horizon 1 -o out");
+    assert_near(&sandbox.column("out/totals.csv", "forecast"), &[140.0], 5.0);
+}
