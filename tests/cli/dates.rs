@@ -151,3 +151,20 @@ fn years_and_quarters_among_months_are_left_out() {
         assert_holds(&found["data_notes"].to_string(), &["period is longer"]);
     }
 }
+
+#[test]
+fn a_years_summary_is_known_by_any_usual_label_but_a_lone_one_is_a_damaged_date() {
+    let with = |label: &str, years: usize| {
+        table("date,y", 13 * years, |row| {
+            let year = 2000 + row / 13;
+            match row % 13 {
+                6 => format!("{},9", label.replace('#', &year.to_string())),
+                month => format!("{year}-{:02},{}.5", month + usize::from(month < 6), row % 5),
+            }
+        })
+    };
+    for label in ["#", "#M13", "Q2 #", "# Total", "FY#", "Annual"] {
+        assert_reads(with(label, 3), "", serde_json::json!({ "rows": 36 }));
+    }
+    Sandbox::with_file(with("#-", 1)).fails("inspect y.csv", &["line 8"]);
+}

@@ -16,7 +16,7 @@ const COMPARED_ROWS: usize = 1_000;
 const LEAST_EPOCH: i64 = 100_000_000;
 
 // A column is of years if it makes so many moves among these, and this share of them by one.
-const YEARS: std::ops::Range<i32> = 1800..2100;
+const LIKELY_YEARS: std::ops::Range<i32> = 1800..2100;
 const LEAST_YEARS: usize = 4;
 const YEARLY_SHARE: f64 = 0.8;
 
@@ -90,7 +90,7 @@ impl Sheet {
             self.key(row, column)
                 .parse()
                 .ok()
-                .filter(|year| YEARS.contains(year))
+                .filter(|year| LIKELY_YEARS.contains(year))
         };
         let years: Vec<i32> = (0..self.len().min(COMPARED_ROWS)).map_while(year).collect();
         let moves = years

@@ -229,9 +229,13 @@ impl Sheet {
             .iter()
             .rposition(Option::is_some)
             .unwrap_or(times.len());
+        let rows = (0..self.len()).filter(|&row| times[row].is_none() && self.has_number(row));
+        let is_summary = |&row: &usize| names_long_period(&self.text(row, columns[0]));
+        // A lone one may be a date that was cut short.
+        let has_summaries = rows.clone().filter(is_summary).nth(1).is_some();
         let mut undated = Undated::default();
-        for row in (0..self.len()).filter(|&row| times[row].is_none() && self.has_number(row)) {
-            if names_long_period(&self.text(row, columns[0])) {
+        for row in rows {
+            if has_summaries && is_summary(&row) {
                 undated.summaries.push(self.line(row));
                 continue;
             }

@@ -3,8 +3,11 @@
 use chrono::NaiveDate;
 
 use crate::data::Time;
+use crate::words::plain;
 
 const YEARS: std::ops::Range<i32> = 1500..2200;
+
+const LONG_PERIODS: &str = "q1 q2 q3 q4 h1 h2 m13 fy cy year annual total average 年 年度";
 
 /// A decimal year this close to a month's start or middle, in months, is that month.
 const MONTH_TOLERANCE: f64 = 0.06;
@@ -69,14 +72,18 @@ pub(super) fn marked_year(cell: &str) -> Option<Time> {
     is_mark.then(|| start(year_of(cell)?, 1))?
 }
 
-/// Whether a row so labelled, among rows of shorter periods, sums those up: `2023`, `2023 Q1`, or the
-/// `M13` that American offices give a year's average.
+/// Whether a row so labelled, among rows of shorter periods, sums those up, as `2023`, `Q1 2023` or
+/// `Annual` does. American offices number a year's average as its month 13.
 pub(super) fn names_long_period(cell: &str) -> bool {
-    let quarter = after_year(cell)
-        .map(|rest| rest.trim_start_matches(['-', ' ']))
-        .filter(|rest| rest.starts_with('Q'))
-        .and_then(quarter_start);
-    cell == "M13" || marked_year(cell).is_some() || year_of(cell).and(quarter).is_some()
+    let label = plain(cell);
+    let is_year = |digits: &str| marked_year(digits).is_some();
+    let after = label.split_at_checked(4).filter(|(year, _)| is_year(year));
+    let before = label
+        .split_at_checked(label.len().saturating_sub(4))
+        .filter(|(_, year)| is_year(year));
+    let beside_year = after.map(|(_, rest)| rest).or(before.map(|(rest, _)| rest));
+    let is_long = |word: &str| LONG_PERIODS.split(' ').any(|known| known == word);
+    is_long(&label) || beside_year.is_some_and(|rest| ["", "13"].contains(&rest) || is_long(rest))
 }
 
 /// `2023-H2` or `2023 S1`
