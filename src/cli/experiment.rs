@@ -95,24 +95,20 @@ impl ExperimentArgs {
             }
         }
         let inputs = [config.data.inputs(), vec![path.to_owned()]].concat();
-        let plain_out = (self.out.is_none() && owner != plain_owner).then(|| {
-            Folder::new(
+        let home = match self.out {
+            None => home_of_saved(path, &inputs)?,
+            Some(_) => None,
+        };
+        let plain_out = (self.out.is_none() && owner != plain_owner).then(|| match &home {
+            Some(home) => Ok(home.clone()),
+            None => Folder::new(
                 plain_owner.default_folder(&plain_name),
                 plain_owner,
                 &inputs,
-            )
-        });
-        // A saved config goes on in the folder that it was saved in.
-        let here = Path::new(".").join(path);
-        let home = here.parent().filter(|_| {
-            path.ends_with(SAVED_CONFIG) && owner.data.is_empty() && self.out.is_none()
+            ),
         });
         let out = match &self.out {
-            _ if let Some(home) = home
-                && let Some(owner) = Owner::without_config_in(home) =>
-            {
-                Folder::new(home.to_owned(), owner, &inputs)?
-            }
+            _ if let Some(home) = home.filter(|_| owner.data.is_empty()) => home,
             Some(out) if purpose == Purpose::UseModels => {
                 Folder::new(out.clone(), owner.or_sibling_in(out), &inputs)?
             }
@@ -268,4 +264,15 @@ fn follow_target(document: &mut Document, written: &Table) {
             *features = Value::Array(items(features).iter().map(follow).collect());
         }
     }
+}
+
+/// A config that `forecast FILE` saved goes on in the folder that it was saved in.
+fn home_of_saved(config: &Path, inputs: &[PathBuf]) -> Result<Option<Folder>> {
+    let whole = Path::new(".").join(config);
+    let Some(home) = whole.parent().filter(|_| config.ends_with(SAVED_CONFIG)) else {
+        return Ok(None);
+    };
+    Owner::without_config_in(home)
+        .map(|owner| Folder::new(home.to_owned(), owner, inputs))
+        .transpose()
 }

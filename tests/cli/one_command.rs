@@ -169,3 +169,15 @@ fn a_shop_that_has_closed_is_not_forecast_to_come_back() {
     sandbox.run("forecast y.csv --horizon 10 --totals horizon -o out");
     assert_eq!(sandbox.column("out/forecast.csv", "forecast"), [0.0; 10]);
 }
+
+#[test]
+fn its_saved_models_serve_a_file_of_later_rows() {
+    let sandbox = shop(140);
+    sandbox.run("forecast y.csv --horizon 7");
+    sandbox.write(
+        "later.csv",
+        daily(210, |row| (row >= 140).then_some(WEEK[row % 7])),
+    );
+    let found = sandbox.json("forecast -c outputs/y/experiment.toml --data later.csv");
+    assert_eq!(found["forecasts"][0]["date"], day(210).to_string());
+}
