@@ -23,7 +23,7 @@ mod unfinished;
 pub(crate) use calendar::{Calendar, Spacing};
 pub(crate) use covariate::Covariate;
 pub(crate) use holidays::{HolidaySource, Holidays, YearlyDate};
-pub(crate) use increments::{floor_of_total, increments, is_running_total};
+pub(crate) use increments::{Counting, floor_of_total, is_running_total};
 pub(crate) use load::{DataSpec, Dataset};
 pub(crate) use panel::{Column, Panel, Series};
 pub(crate) use prepare::Missing;

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::folder::Folder;
 use super::run::Entry;
 use super::{Experiment, Failure, Models};
-use crate::data::{Fold, Series, Time};
+use crate::data::{Fold, Series, Time, is_running_total};
 use crate::models::{Model, Task, fit_all, registry};
 use crate::observer::Silent;
 use crate::report::{Evaluation, Outlook};
@@ -114,8 +114,19 @@ impl Experiment<'_> {
             self.note_early_ends(entries, horizon),
             panel.warnings_on_plans(horizon),
             Vec::from_iter(panel.warning_on_unfinished_rows()),
+            Vec::from_iter(self.warning_on_summed_readings()),
         ]
         .concat()
+    }
+
+    fn warning_on_summed_readings(&self) -> Option<String> {
+        let only_rises = |series: &Series| is_running_total(series.sound());
+        let is_suspect =
+            self.config.totals.over_horizon && self.panel().series.iter().all(only_rises);
+        is_suspect.then(|| {
+        "the target only rises; if it is a running total, its sum over the horizon means nothing, \
+         and the amount to come is its last forecast less its last value".to_owned()
+    })
     }
 
     /// How the models that `train` saved in `out` do on the test rows, if they can be scored.

@@ -16,7 +16,7 @@ const ALL: &str = "all";
 /// What `forecast.totals` asks for.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct TotalsSpec {
-    over_horizon: bool,
+    pub over_horizon: bool,
     over_all: bool,
     /// The columns whose values group the series.
     pub columns: Vec<String>,

@@ -3,21 +3,19 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::contract::{Fit, Footprint, Forecaster, Loader, Needs, Spec, Stored, Summary, Task};
-use crate::data::{Panel, SERIES_EXAMINED, Seasons, Series, increments, is_running_total};
+use crate::data::{Counting, Panel, SERIES_EXAMINED, Seasons, Series};
 use crate::forecast::{Forecasts, Origin, Request};
 use crate::nn::Tensors;
 use crate::parallel;
-use crate::statistics::{mean, thin};
+use crate::statistics::thin;
 
 /// Stands where a kind's name would in a model file.
 pub(super) const NAME: &str = "running-total";
-
-/// The share of a panel's series that must be running totals. The rest may be too short to tell.
-const LEAST_SHARE: f64 = 0.8;
 
 /// Any other target goes to the model as it is.
 #[derive(Debug)]
@@ -25,85 +23,131 @@ pub(super) struct OnIncrements(pub Arc<dyn Spec>);
 
 #[derive(Debug)]
 struct Fitted {
-    /// The seasons by which a gap is filled.
-    cycles: Vec<usize>,
+    accrual: Accrual,
     inner: Arc<dyn Forecaster>,
 }
 
-/// This is part of the file format.
+/// How a panel's series add up. This is part of the file format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Accrual {
+    /// It serves those that were too short to tell, or were never seen, too.
+    usual: Counting,
+    /// By series.
+    exceptions: IndexMap<String, Counting>,
+    /// The seasons by which a gap is filled.
+    cycles: Vec<usize>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct StoredFitted {
-    cycles: Vec<usize>,
+    accrual: Accrual,
     inner: Stored,
 }
 
-/// What the inner model is fitted to.
-struct Problem<'a> {
-    rows: Panel,
-    task: Task<'a>,
-    cycles: Vec<usize>,
-}
-
-impl<'a> Problem<'a> {
-    fn new(totals: &Panel, task: &Task<'a>) -> Self {
-        let cycles = Vec::from_iter(task.seasons.all());
-        let rows = increments_of(totals, &cycles);
-        let task = Task {
-            seasons: Seasons::of(&rows, task.declared_seasons),
-            wants_means: true,
-            ..*task
+impl Accrual {
+    /// `None` unless most of the series that can be told are running totals of one sort.
+    fn of(training: &Panel, task: &Task) -> Option<Self> {
+        if training.is_market {
+            return None;
+        }
+        let counting = |series: &Series| Counting::of(series.times(), series.sound());
+        let told = Vec::from_iter(thin(&training.series, SERIES_EXAMINED).filter_map(counting));
+        let is_usual = |own: &&Counting| {
+            **own != Counting::Level
+                && 2 * told.iter().filter(|other| other == own).count() > told.len()
         };
-        Self { rows, task, cycles }
+        let usual = *told.iter().find(is_usual)?;
+        let exception = |series: &Series| {
+            let own = counting(series).filter(|&own| own != usual)?;
+            Some((series.name.to_string(), own))
+        };
+        Some(Self {
+            usual,
+            exceptions: training.series.iter().filter_map(exception).collect(),
+            cycles: task.seasons.all().collect(),
+        })
+    }
+
+    fn counting(&self, series: &Series) -> Counting {
+        *self.exceptions.get(&*series.name).unwrap_or(&self.usual)
+    }
+
+    /// The same rows, with what each brought as their target.
+    fn amounts(&self, totals: &Panel) -> Panel {
+        let of_series = |series: &Series| {
+            let later = || {
+                self.counting(series)
+                    .amounts(series.times(), series.sound())
+            };
+            // The first row has no amount, and nothing to be filled from, so it copies the second.
+            let first = later().next().filter(|amount| !amount.is_nan());
+            let amounts = std::iter::once(first.unwrap_or(0.0)).chain(later());
+            series.with_target(totals, amounts.take(series.len()).collect(), &self.cycles)
+        };
+        totals.with_series(parallel::map(&totals.series, of_series))
+    }
+
+    /// Sums have no quantiles of their own, so their intervals come from their errors alone.
+    fn add_up(&self, totals: &Panel, origins: &[Origin], amounts: &Forecasts) -> Forecasts {
+        let horizon = amounts.len() / origins.len().max(1);
+        let mut points = Vec::with_capacity(amounts.len());
+        for (index, origin) in origins.iter().enumerate() {
+            let series = &totals.series[origin.series];
+            let counting = self.counting(series);
+            let onward = series.slice(origin.row..series.len());
+            let times = Vec::from_iter(onward.times_onward(&totals.calendar).take(horizon + 1));
+            let mut total = reading(series, origin.row);
+            let never_falls = counting != Counting::Level && !has_just_fallen(series, origin.row);
+            for (pair, &amount) in times.windows(2).zip(&amounts.points[index * horizon..]) {
+                if !counting.carries_on(pair[0], pair[1]) {
+                    total = 0.0;
+                }
+                total += if never_falls { amount.max(0.0) } else { amount };
+                points.push(total);
+            }
+        }
+        Forecasts::of_points(points)
     }
 }
 
-fn has_running_totals(panel: &Panel) -> bool {
-    let each = thin(&panel.series, SERIES_EXAMINED)
-        .map(|series| f64::from(is_running_total(series.sound())));
-    !panel.is_market && mean(each) >= LEAST_SHARE
-}
-
-fn increments_of(totals: &Panel, cycles: &[usize]) -> Panel {
-    let of_series = |series: &Series| {
-        let mut added = increments(series.sound());
-        // The first row has nothing to be filled from.
-        let first_known = added.iter().copied().find(|value| !value.is_nan());
-        if let Some(first) = added.first_mut() {
-            *first = first_known.unwrap_or(0.0);
-        }
-        series.with_target(totals, added, cycles)
-    };
-    totals.with_series(parallel::map(&totals.series, of_series))
-}
-
-/// Sums have no quantiles of their own, so their intervals come from their errors alone.
-fn add_up(totals: &Panel, origins: &[Origin], added: &Forecasts) -> Forecasts {
-    let horizon = added.len() / origins.len().max(1);
-    let mut points = Vec::with_capacity(added.len());
-    for (index, origin) in origins.iter().enumerate() {
-        let mut total = totals.series[origin.series].target()[origin.row];
-        for &amount in &added.points[index * horizon..][..horizon] {
-            total += amount.max(0.0);
-            points.push(total);
-        }
+/// One wild reading is a slip, but a second in a row shows a new meter.
+fn reading(series: &Series, row: usize) -> f64 {
+    let is_wild = |row: usize| series.sound()[row].is_nan() && !series.actuals()[row].is_nan();
+    if is_wild(row) && row.checked_sub(1).is_some_and(is_wild) {
+        series.actuals()[row]
+    } else {
+        series.target()[row]
     }
-    Forecasts::of_points(points)
+}
+
+/// What only grew in training, as a population does, may since have turned down.
+fn has_just_fallen(series: &Series, row: usize) -> bool {
+    series.target()[row] < series.target()[row.saturating_sub(1)]
+}
+
+/// The task of forecasting `amounts`.
+fn task_on<'a>(amounts: &Panel, task: &Task<'a>) -> Task<'a> {
+    Task {
+        seasons: Seasons::of(amounts, task.declared_seasons),
+        wants_means: true,
+        ..*task
+    }
 }
 
 impl Spec for OnIncrements {
     fn fit(&self, training: &Panel, task: &Task) -> Result<Fit> {
-        if !has_running_totals(training) {
+        let Some(accrual) = Accrual::of(training, task) else {
             return self.0.fit(training, task);
-        }
-        let Problem { rows, task, cycles } = Problem::new(training, task);
+        };
+        let amounts = accrual.amounts(training);
         let Fit {
             forecaster: inner,
             mut out_of_sample,
-        } = self.0.fit(&rows, &task)?;
+        } = self.0.fit(&amounts, &task_on(&amounts, task))?;
         out_of_sample.forecasts =
-            add_up(training, &out_of_sample.origins, &out_of_sample.forecasts);
+            accrual.add_up(training, &out_of_sample.origins, &out_of_sample.forecasts);
         Ok(Fit {
-            forecaster: Arc::new(Fitted { cycles, inner }),
+            forecaster: Arc::new(Fitted { accrual, inner }),
             out_of_sample,
         })
     }
@@ -114,20 +158,26 @@ impl Spec for OnIncrements {
         rows: &Panel,
         task: &Task,
     ) -> Result<Arc<dyn Forecaster>> {
-        let Ok(judged) = judged.as_kind::<Fitted>() else {
+        let Ok(Fitted { accrual, inner }) = judged.as_kind() else {
             return self.0.refit(judged, rows, task);
         };
-        let Problem { rows, task, cycles } = Problem::new(rows, task);
-        let inner = self.0.refit(&*judged.inner, &rows, &task)?;
-        Ok(Arc::new(Fitted { cycles, inner }))
+        let amounts = accrual.amounts(rows);
+        Ok(Arc::new(Fitted {
+            inner: self.0.refit(&**inner, &amounts, &task_on(&amounts, task))?,
+            accrual: accrual.clone(),
+        }))
     }
 
     fn footprint(&self, training: &Panel, task: &Task) -> Result<Footprint> {
-        if !has_running_totals(training) {
+        let Some(accrual) = Accrual::of(training, task) else {
             return self.0.footprint(training, task);
-        }
-        let problem = Problem::new(training, task);
-        self.0.footprint(&problem.rows, &problem.task)
+        };
+        let amounts = accrual.amounts(training);
+        self.0.footprint(&amounts, &task_on(&amounts, task))
+    }
+
+    fn named_features(&self) -> &[String] {
+        self.0.named_features()
     }
 
     fn needs(&self, horizon: usize, season: Option<usize>) -> Needs {
@@ -140,31 +190,30 @@ impl Spec for OnIncrements {
 }
 
 impl Forecaster for Fitted {
-    /// The first row's increment is a copy of the second's, so no forecast starts there unless it is
-    /// the only row.
+    /// The first row has no amount of its own.
     fn first_origin(&self, panel: &Panel, series: usize) -> Option<usize> {
-        let second = usize::from(panel.series[series].len() > 1);
-        Some(self.inner.first_origin(panel, series)?.max(second))
+        Some(self.inner.first_origin(panel, series)?.max(1))
     }
 
     fn forecast(&self, request: &Request) -> Result<Forecasts> {
-        let added = self.inner.forecast(&Request {
-            panel: &increments_of(request.panel, &self.cycles),
+        let amounts = self.inner.forecast(&Request {
+            panel: &self.accrual.amounts(request.panel),
             ..*request
         })?;
-        Ok(add_up(request.panel, request.origins, &added))
+        Ok(self
+            .accrual
+            .add_up(request.panel, request.origins, &amounts))
     }
 
     fn summary(&self) -> Summary {
         let mut summary = self.inner.summary();
-        summary.description +=
-            "; the target is a running total, so it forecasts what each period adds";
+        summary.description += "; the target keeps rising, as a running total does, so it forecasts what each period adds";
         summary
     }
 
     fn store(&self, prefix: &str, tensors: &mut Tensors) -> Result<Stored> {
         let stored = StoredFitted {
-            cycles: self.cycles.clone(),
+            accrual: self.accrual.clone(),
             inner: self.inner.store(prefix, tensors)?,
         };
         Stored::new(NAME, stored)
@@ -174,7 +223,7 @@ impl Forecaster for Fitted {
 pub(super) fn load(state: Value, loader: &Loader) -> Result<Arc<dyn Forecaster>> {
     let stored: StoredFitted = serde_json::from_value(state)?;
     Ok(Arc::new(Fitted {
-        cycles: stored.cycles,
+        accrual: stored.accrual,
         inner: loader.nested("", stored.inner)?,
     }))
 }

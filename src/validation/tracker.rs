@@ -182,6 +182,8 @@ impl Tracker<'_> {
         for step in 0..self.horizon() {
             let index = self.result.len();
             let point = limits.hold(self.made.points[index]);
+            // A point below the floor expects the total to start again.
+            let limits = limits.with_floor(floor.filter(|&floor| floor <= point));
             let factor = factors[(phase + step + 1) % factors.len()];
             self.result.points.push(point);
             self.factors.push(factor);
@@ -189,7 +191,7 @@ impl Tracker<'_> {
             let first = self.result.quantiles.len();
             for (at, tail) in self.prior.tails.iter().enumerate() {
                 let bound = shape.value(factor * self.bound_score(step, at));
-                let bound = floor.map_or(bound, |floor| bound.max(floor.min(point)));
+
                 let leaves_point_out = tail.holding_zero(bound - point) == 0.0;
                 self.result.quantiles.push(if leaves_point_out {
                     point

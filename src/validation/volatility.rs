@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::data::{Panel, Seasons, Series, is_running_total, wanders};
+use crate::data::{Panel, Seasons, Series, floor_of_total, wanders};
 use crate::statistics::{changes, mean, quantile};
 
 /// RiskMetrics' daily decay, over enough rows to hold 97% of its weight.
@@ -66,6 +66,13 @@ impl Limits {
         floor: f64::NEG_INFINITY,
         ceiling: f64::INFINITY,
     };
+
+    pub(super) fn with_floor(self, floor: Option<f64>) -> Self {
+        Self {
+            floor: floor.map_or(self.floor, |floor| floor.max(self.floor)),
+            ..self
+        }
+    }
 
     pub(super) fn hold(self, value: f64) -> f64 {
         value.max(self.floor).min(self.ceiling)
@@ -193,7 +200,10 @@ fn ceiling(values: &[f64]) -> Option<f64> {
 
 fn moves_in_proportion(values: &[f64]) -> bool {
     // Where a meter stands says nothing of how fast it runs.
-    if !values.iter().all(|&value| value > 0.0) || !wanders(values) || is_running_total(values) {
+    if !values.iter().all(|&value| value > 0.0)
+        || !wanders(values)
+        || floor_of_total(values).is_some()
+    {
         return false;
     }
     // Under either view a Laplace law's log-likelihood is minus the logarithm of its scale.

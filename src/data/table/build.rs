@@ -6,7 +6,7 @@ use super::gather::{COUNT, GATHER_HELP};
 use super::uses::Uses;
 use super::{Aggregate, Gathering, Numbers, Table, bars, codes, ids};
 use crate::data::read::{Timeline, Values};
-use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time};
+use crate::data::{Column, Kind, ReadOptions, Role, Sheet, Source, Time, is_running_total};
 use crate::words::list;
 
 impl Table {
@@ -75,10 +75,12 @@ impl Table {
                 .collect();
         }
         codes::blank_all(&mut table);
-        match gathering {
-            Some(gathering) => gathering.apply(table),
-            None => Ok(table),
-        }
+        let Some(gathering) = gathering else {
+            return Ok(table);
+        };
+        let target = table.target(targets.last().map(String::as_str), &mut Vec::new());
+        let only_rises = target.is_ok_and(|target| is_running_total(&target.values));
+        gathering.apply(table, only_rises)
     }
 }
 

@@ -10,7 +10,7 @@ use super::Table;
 use super::columns::{Numbers, Stretch};
 use crate::data::calendar::MonthDay;
 use crate::data::time::FIRST_MONDAY;
-use crate::data::{DAY, Role, Spacing, Time, is_running_total};
+use crate::data::{DAY, Role, Spacing, Time};
 use crate::limits;
 use crate::statistics::{mean, quantile, thin};
 use crate::words::count;
@@ -122,7 +122,8 @@ impl Gathering {
         })
     }
 
-    pub(super) fn apply(self, mut table: Table) -> Result<Table> {
+    /// `is_running_total` is of the target.
+    pub(super) fn apply(self, mut table: Table, is_running_total: bool) -> Result<Table> {
         ensure!(!table.times.is_empty(), "{} has no values", table.name);
         let is_numbered = table.times[0].is_step();
         ensure!(
@@ -145,7 +146,15 @@ impl Gathering {
             ),
         };
         let mut ends = vec![None; table.columns.len()];
-        if self.every.is_some() && aggregate.adds_up() {
+        if is_running_total && aggregate == Aggregate::Sum && self.every.is_some() {
+            table.warnings.push(format!(
+                "{}: the target only rises, as a meter's readings do; if it is a running total, \
+                 gather it with --aggregate last, not sum",
+                table.name
+            ));
+        }
+        let needs_whole_periods = aggregate.adds_up() || is_running_total;
+        if self.every.is_some() && needs_whole_periods {
             let kept = self.periods_to_keep(&table);
             bins = with_empty_periods(bins, kept.periods, table.columns.len())?;
             ends = kept.ends;
@@ -174,13 +183,6 @@ impl Gathering {
         }
         for (numbers, end) in table.columns.iter_mut().zip(ends) {
             let role = numbers.column.role;
-            if aggregate == Aggregate::Sum && is_running_total(&numbers.values) {
-                numbers.remarks.push(format!(
-                    "{}: `{}` only rises, as a meter's readings do; if it is a running total, \
-                     gather it with --aggregate last, not sum",
-                    table.name, numbers.column.label
-                ));
-            }
             numbers.values = bins
                 .iter()
                 .flatten()
