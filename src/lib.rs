@@ -43,6 +43,7 @@ mod observer;
 mod parallel;
 mod report;
 mod scoring;
+mod sorting;
 mod statistics;
 #[cfg(test)]
 mod testing;

@@ -38,12 +38,12 @@ pub(crate) fn suggestion<S: AsRef<str>>(name: &str, valid: &[S]) -> String {
 /// "a, b and c", or "a, b and 7 more" past `most` items.
 pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items
-        .by_ref()
-        .take(most)
-        .map(|item| item.to_string())
-        .collect();
-    let more = items.count();
+    let shown = items.by_ref().take(most).map(|item| item.to_string());
+    let shown = shown.collect();
+    joined(shown, items.count())
+}
+
+fn joined(mut shown: Vec<String>, more: usize) -> String {
     shown.extend((more > 0).then(|| format!("{more} more")));
     match shown.pop() {
         Some(last) if !shown.is_empty() => format!("{} and {last}", shown.join(", ")),

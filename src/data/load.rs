@@ -17,8 +17,8 @@ use super::table::Numbers;
 use super::{
     Column, Covariate, Gathering, Missing, Panel, ReadOptions, Role, Series, Source, Table,
 };
-use crate::parallel;
 use crate::words::{count, list, plain};
+use crate::{parallel, sorting};
 
 /// Warnings on the files of a glob that are given; the rest are counted.
 const MOST_WARNINGS: usize = 8;
@@ -273,7 +273,7 @@ impl DataSpec {
             warnings.push(format!("{} like these", count(more, "more warning")));
         }
         // H2 comes before H10.
-        series.sort_by_cached_key(|own| {
+        sorting::by_key(&mut series, |own| {
             (
                 own.name.trim_end_matches(char::is_numeric).to_owned(),
                 own.name.len(),

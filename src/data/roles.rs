@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::digest::Digest;
+use crate::sorting;
 use crate::words::{half_width, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -229,7 +230,7 @@ impl Role {
                 .enumerate()
                 .filter_map(|(at, label)| Some((rank(names, label)?, at)))
                 .collect();
-            claims.sort_unstable();
+            sorting::by(&mut claims, Ord::cmp);
             if claims.len() == 1 || (claims.len() > 1 && claims[0].0 < claims[1].0) {
                 roles[claims[0].1] = role;
             }

@@ -12,10 +12,10 @@ use super::folder::Folder;
 use super::setup::Experiment;
 use crate::data::{Aggregate, ReadOptions, Source};
 use crate::forecast::{ForecastFile, ForecastTable};
-use crate::parallel;
 use crate::report::{File, Outlook, json};
 use crate::scoring::{Metrics, ModelScores};
 use crate::words::name_of;
+use crate::{parallel, sorting};
 
 pub(super) const FOLDER: &str = "log";
 const FORECASTS: &str = "forecast.csv";
@@ -176,7 +176,7 @@ fn numbered(log: &Path) -> Vec<Numbered> {
             path: entry.path(),
         })
     }));
-    found.sort_by_key(|own| own.number);
+    sorting::by_key(&mut found, |own| own.number);
     found
 }
 

@@ -10,6 +10,7 @@ use toml::{Table, Value};
 
 use super::Document;
 use crate::data::{DAY, Time};
+use crate::sorting;
 use crate::words::{excerpt, list, suggestion};
 
 /// A table that remembers which keys were asked of it, so that each key is spelt only where it
@@ -94,7 +95,7 @@ impl<'a> Section<'a> {
             .flat_map(Table::keys)
             .map(String::as_str)
             .collect();
-        keys.sort_by_cached_key(|key| {
+        sorting::by_key(&mut keys, |key| {
             let place = self.document.place(&self.path_of(key));
             (place.depth <= self.path.len(), place.offset)
         });

@@ -10,9 +10,9 @@ use super::history::History;
 use super::model::Making;
 use super::{Model, Settings, ensure_feasible, registry};
 use crate::data::{Panel, Seasons};
-use crate::parallel;
 use crate::validation::{Calibration, sample_origins};
 use crate::words::first_line;
+use crate::{parallel, sorting};
 
 /// One fit to make.
 struct Job<'a> {
@@ -108,7 +108,7 @@ fn schedule<T: Send>(
         });
         run(job, &members.collect::<Vec<_>>())
     }));
-    done.sort_by_key(|done| done.place);
+    sorting::by_key(&mut done, |done| done.place);
     done.into_iter().filter_map(|done| done.result).collect()
 }
 

@@ -12,6 +12,7 @@ use super::batch::{Batch, Examples, Loss};
 use super::engine::Engine;
 use super::optimizer::FusedAdamW;
 use super::{Device, Network};
+use crate::sorting;
 
 /// Epochs of a loss curve that are kept; a plot resolves no more.
 pub(crate) const CURVE_POINTS: usize = 400;
@@ -212,7 +213,7 @@ fn extremes(points: Vec<EpochLoss>) -> Vec<EpochLoss> {
                 .copied(),
         );
     }
-    kept.sort_by_key(|point| point.epoch);
+    sorting::by_key(&mut kept, |point| point.epoch);
     kept.dedup();
     kept
 }

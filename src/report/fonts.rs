@@ -6,6 +6,8 @@ use ab_glyph::{Font, FontRef};
 use fontdb::{Database, FaceInfo, Style, Weight};
 use plotters::style::{FontStyle, register_font};
 
+use crate::sorting;
+
 const EMBEDDED: &str = "sans-serif";
 
 /// A font that plotters knows.
@@ -78,7 +80,7 @@ fn installed(suits: impl Fn(&FontRef) -> bool) -> Option<Registered> {
         .faces()
         .filter(|face| face.index == 0 && face.style == Style::Normal)
         .collect();
-    faces.sort_by_key(|face| {
+    sorting::by_key(&mut faces, |face| {
         let name = &face.post_script_name;
         let is_plain = ["Sans", "Gothic"].iter().any(|word| name.contains(word));
         (

@@ -5,6 +5,7 @@ use super::outlook::Outlook;
 use super::roster::{Listed, decimals};
 use super::tables::TextTable;
 use crate::forecast::{ModelColumn, Total, Totals};
+use crate::sorting;
 use crate::statistics::mean;
 use crate::words::{count, list};
 
@@ -141,7 +142,7 @@ pub(super) fn totals(outlook: &Outlook) -> Option<TextTable> {
             0.0
         }
     };
-    order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
+    sorting::by(&mut order, |&a, &b| size(b).total_cmp(&size(a)));
     let line = |row: usize| {
         let Total {
             by,

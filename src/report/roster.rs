@@ -9,6 +9,7 @@ use super::paths::View;
 use super::png::charts_png;
 use crate::forecast::ForecastTable;
 use crate::scoring::{Metrics, Scores};
+use crate::sorting;
 use crate::statistics::mean;
 
 /// The series that one picture shows.
@@ -70,7 +71,7 @@ pub(super) fn roster<'a>(
         }
     };
     let mut roster: Vec<Listed> = table.by_series().into_iter().map(listed).collect();
-    roster.sort_by(|a, b| b.level.abs().total_cmp(&a.level.abs()));
+    sorting::by(&mut roster, |a, b| b.level.abs().total_cmp(&a.level.abs()));
     roster
 }
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::gap_test::GapTest;
 use super::metrics::defined;
 use super::{Losses, TestLoss};
+use crate::sorting;
 
 /// A corrected p-value below this is significant.
 pub(super) const ALPHA: f64 = 0.05;
@@ -105,8 +106,7 @@ pub(super) fn compare(
 
 /// Holm's step-down correction.
 pub(super) fn holm(p_values: &[f64]) -> Vec<f64> {
-    let mut order = Vec::from_iter(0..p_values.len());
-    order.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let order = sorting::order(p_values.len(), &|a, b| p_values[a].total_cmp(&p_values[b]));
     let mut corrected = vec![0.0; p_values.len()];
     let mut highest = 0.0f64;
     for (rank, index) in order.into_iter().enumerate() {

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::DieboldMariano;
 use crate::data::Time;
 use crate::forecast::ForecastTable;
+use crate::sorting;
 use crate::statistics::{mean, quantile, root_mean_square};
 
 /// No series' errors may weigh more than this many times the median series'.
@@ -119,8 +120,8 @@ impl Losses {
 /// The rows of each origin, oldest first. Series move together, so origins that come before any
 /// of their forecasts falls due are one observation, as the closes of one day are.
 fn periods(table: &ForecastTable) -> Vec<Vec<usize>> {
-    let mut order = Vec::from_iter(0..table.rows.len());
-    order.sort_by_key(|&row| table.rows[row].origin);
+    let origin = |row: usize| table.rows[row].origin;
+    let order = sorting::order(table.rows.len(), &|a, b| origin(a).cmp(&origin(b)));
     let mut periods: Vec<Vec<usize>> = Vec::new();
     let mut first_due = None;
     for index in order {

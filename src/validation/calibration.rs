@@ -5,6 +5,7 @@ use super::shape::{Shape, normal_scores};
 use super::{OutOfSample, Volatility};
 use crate::data::{Panel, Seasons};
 use crate::forecast::{Distribution, Origin};
+use crate::sorting;
 use crate::statistics::quantile;
 
 /// The origins whose errors are kept: a dozen fall beyond each bound of a 95% interval.
@@ -58,7 +59,7 @@ pub(crate) fn sample_origins(
             IN_PHASE_ORIGINS,
             IN_PHASE_ORIGINS,
         ));
-        sample.sort_unstable();
+        sorting::by(&mut sample, Ord::cmp);
         sample.dedup();
     }
     sample

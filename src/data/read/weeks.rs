@@ -3,6 +3,7 @@
 use chrono::{Datelike, Days, NaiveDate, TimeDelta, Weekday};
 
 use crate::data::Time;
+use crate::sorting;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Week {
@@ -66,7 +67,7 @@ impl Week {
 /// Each week's first day, under the numbering that has the most of them and leaves the fewest out.
 pub(super) fn starts(weeks: &[Option<Week>]) -> Vec<Option<Time>> {
     let mut distinct: Vec<Week> = weeks.iter().flatten().copied().collect();
-    distinct.sort_unstable();
+    sorting::by(&mut distinct, Ord::cmp);
     distinct.dedup();
     let misfit = |numbering: &Numbering| {
         let starts: Vec<NaiveDate> = distinct

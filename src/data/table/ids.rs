@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::data::read::{Groups, Timeline};
 use crate::data::roles::{describes_rows, names_series, suggests_series, target_rank};
 use crate::data::{HOUR, Kind, ReadOptions, Sheet, Spacing, Time};
+use crate::sorting;
 use crate::statistics::mean;
 use crate::words::{list, plain};
 
@@ -103,7 +104,7 @@ impl<'a> Finder<'a> {
             .filter(|column| !named.contains(column))
             .filter(may_be_id)
             .collect();
-        candidates.sort_by_key(|&column| {
+        sorting::by_key(&mut candidates, |&column| {
             let label = &sheet.labels[column];
             (
                 !names_series(label),
@@ -255,8 +256,7 @@ impl<'a> Finder<'a> {
             return false;
         }
         let groups = self.sheet.groups(&[column]);
-        let mut order = Vec::from_iter(0..self.times.len());
-        order.sort_by_key(|&row| self.times[row]);
+        let order = sorting::order(self.times.len(), &|a, b| self.times[a].cmp(&self.times[b]));
         let switches = order
             .windows(2)
             .filter(|pair| groups.of_rows[pair[0]] != groups.of_rows[pair[1]])

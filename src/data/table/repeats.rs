@@ -8,6 +8,7 @@ use super::Table;
 use super::gather::GATHER_HELP;
 use crate::data::read::Groups;
 use crate::data::{HOUR, Sheet, Time};
+use crate::sorting;
 use crate::words::count;
 
 /// A few identical rows are a slip. More than one row in this many are events that look alike.
@@ -66,7 +67,7 @@ pub(super) fn drop_repeats(
         for row in second_hours {
             table.times[row] = table.times[row].placed_in(zone, true);
         }
-        kept.sort_by_key(|&row| key(&table.times, row));
+        sorting::by_key(&mut kept, |&row| key(&table.times, row));
     }
     *rows = kept;
     Ok(())

@@ -12,9 +12,9 @@ use crate::data::{Fold, Source, Time, Walk};
 use crate::experiment::run::{Entry, Run};
 use crate::experiment::{Experiment, Jobs};
 use crate::models::ModelSpec;
-use crate::parallel;
 use crate::scoring::Metrics;
 use crate::words::first_line;
+use crate::{parallel, sorting};
 
 const DEFAULT_FOLDS: usize = 4;
 
@@ -63,7 +63,7 @@ impl Experiment<'_> {
             reached = round.end;
             self.run_round(jobs, &mut candidates[..alive], &folds[round], &is_late)?;
             candidates.retain(|candidate| candidate.folds() > 0 || candidate.failure.is_some());
-            candidates.sort_by(|a, b| a.rank(b, loss));
+            sorting::by(&mut candidates, |a, b| a.rank(b, loss));
             let through = candidates
                 .iter()
                 .filter(|candidate| candidate.failure.is_none() && candidate.folds() == reached)

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Panel, Role, SERIES_EXAMINED, Series};
+use crate::sorting;
 use crate::statistics::{changes, inverse, quantile, root_mean_square, thin};
 
 /// The quantiles at which a number's effect may bend.
@@ -99,8 +100,13 @@ pub(super) fn usual_value(series: &Series, column: usize) -> f64 {
 fn by_frequency<T: std::hash::Hash + Eq>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut counts = IndexMap::<T, usize>::new();
     items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts.sort_by(|_, first, _, second| second.cmp(first));
-    counts.into_keys().take(MOST_NAMES).collect()
+    let mut counts = Vec::from_iter(counts);
+    sorting::by(&mut counts, |(_, first), (_, second)| second.cmp(first));
+    counts
+        .into_iter()
+        .map(|(item, _)| item)
+        .take(MOST_NAMES)
+        .collect()
 }
 
 impl Scale {
@@ -119,7 +125,7 @@ impl Scale {
             let usual = usual_value(series, column);
             departures.extend(written(series, column).map(|value| scale.departure(value, usual)));
         }
-        departures.sort_unstable_by(f64::total_cmp);
+        departures.sort_by(f64::total_cmp);
         scale.factor = inverse(root_mean_square(departures.iter().copied()));
         let at = |share: f64| {
             departures

@@ -10,9 +10,9 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::frame::SCRIPT;
-use crate::parallel;
 use crate::report::figures::{fixed, grouped};
 use crate::report::roster::Listed;
+use crate::{parallel, sorting};
 
 /// More would make a file too large to send. Half are then the biggest, and half the worst.
 const MOST_SERIES: usize = 10_000;
@@ -51,10 +51,11 @@ pub(super) fn browser(
     };
     let mut kept: Vec<&Listed> = roster.iter().collect();
     if kept.len() > MOST_SERIES {
-        kept[MOST_SERIES / 2..]
-            .sort_by(|a, b| error(b).unwrap_or(0.0).total_cmp(&error(a).unwrap_or(0.0)));
+        sorting::by(&mut kept[MOST_SERIES / 2..], |a, b| {
+            error(b).unwrap_or(0.0).total_cmp(&error(a).unwrap_or(0.0))
+        });
         kept.truncate(MOST_SERIES);
-        kept.sort_by(|a, b| b.level.abs().total_cmp(&a.level.abs()));
+        sorting::by(&mut kept, |a, b| b.level.abs().total_cmp(&a.level.abs()));
     }
     let pack = |block: &[&Listed]| {
         let views = Vec::from_iter(block.iter().map(|listed| view(listed).into_string()));
