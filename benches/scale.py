@@ -96,6 +96,15 @@ def shops(series: int) -> None:
     measure(label, "track data.csv --out known")
 
 
+def meters(series: int) -> None:
+    """Two years of daily readings."""
+    days = pd.date_range("2023-01-01", periods=730)
+    readings = np.random.default_rng(0).gamma(9, 2, (series, len(days))).cumsum(1)
+    index = pd.MultiIndex.from_product([[f"m{at}" for at in range(series)], days], names=["meter", "date"])
+    pd.Series(readings.ravel().round(1), index, name="reading").to_csv("data.csv")
+    measure(f"{series:,} meters of 730", f"forecast data.csv --out meters-{series} --horizon 28")
+
+
 if __name__ == "__main__":
     binary()
     with tempfile.TemporaryDirectory() as scratch:
@@ -105,3 +114,4 @@ if __name__ == "__main__":
             panel(100 * factor)
             monthly(10_000 * factor)
             shops(50 * factor)
+            meters(50 * factor)
