@@ -97,12 +97,12 @@ impl Accrual {
             let onward = series.slice(origin.row..series.len());
             let times = Vec::from_iter(onward.times_onward(&totals.calendar).take(horizon + 1));
             let mut total = reading(series, origin.row);
-            let never_falls = counting != Counting::Level && !has_just_fallen(series, origin.row);
+            let is_rising = counting != Counting::Level && !has_just_fallen(series, origin.row);
             for (pair, &amount) in times.windows(2).zip(&amounts.points[index * horizon..]) {
                 if !counting.carries_on(pair[0], pair[1]) {
                     total = 0.0;
                 }
-                total += if never_falls { amount.max(0.0) } else { amount };
+                total += if is_rising { amount.max(0.0) } else { amount };
                 points.push(total);
             }
         }
