@@ -81,7 +81,7 @@ def shops(series: int) -> None:
     rng = np.random.default_rng(0)
     days = pd.date_range("2023-01-01", periods=758)
     promotion = rng.random((series, len(days))) < 0.1
-    week = np.array([1, 1, 1.1, 1.2, 1.5, 1.8, 0.6])[days.weekday]
+    week = np.array([1, 1, 1.1, 1.2, 1.5, 1.8, 0.6])[days.day_of_week]
     sales = rng.poisson(rng.uniform(5, 100, (series, 1)) * week * (1 + 0.4 * promotion)).astype(float)
     sales[:, -28:] = np.nan
     index = pd.MultiIndex.from_product([[f"s{at}" for at in range(series)], days], names=["id", "date"])
