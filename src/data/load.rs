@@ -133,13 +133,11 @@ impl DataSpec {
 
     /// To describe the target: without the other columns that have nothing to be said of them.
     pub(crate) fn assemble_lean(&self, files: &[File]) -> Result<Dataset> {
+        // A zero may stand for a missing price.
+        let may_be_gap = |value: &f64| value.is_nan() || *value == 0.0;
         let has_gaps = |table: &Table, column: &Column| {
-            table.column(column.name()).map_or(true, |numbers| {
-                table
-                    .known_values(numbers)
-                    .iter()
-                    .any(|value| value.is_nan())
-            })
+            let numbers = table.column(column.name());
+            numbers.map_or(true, |numbers| numbers.values.iter().any(may_be_gap))
         };
         self.assemble_with(files, &[], |column| {
             files.iter().any(|file| has_gaps(&file.table, column))

@@ -94,11 +94,17 @@ impl Sheet {
             }
         };
         let Reading { mut times, format } = reading;
-        let undated = self.check_undated_rows(&columns, &times, &format)?;
+        let has_undated = times.contains(&None);
+        let undated = match has_undated {
+            true => self.check_undated_rows(&columns, &times, &format)?,
+            false => Undated::default(),
+        };
         let clock = self.clock_columns(&columns, &times);
         self.add_time_of_day(&clock, &mut times)?;
+        // A row with no numbers may lack its time of day too.
+        let may_lack_times = has_undated || !clock.is_empty();
         columns.extend(clock);
-        if times.contains(&None) {
+        if may_lack_times && times.contains(&None) {
             self.retain(&times.iter().map(Option::is_some).collect::<Vec<_>>());
         }
         // `filter_map` reuses the vector's memory, which `flatten` would not.

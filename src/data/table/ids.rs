@@ -145,15 +145,23 @@ impl<'a> Finder<'a> {
     }
 
     fn divided(&self, columns: &[usize], groups: Groups) -> Division {
+        Division {
+            columns: columns.to_vec(),
+            distinct: self.distinct_pairs(&groups),
+            groups,
+        }
+    }
+
+    /// Of a group and a time.
+    fn distinct_pairs(&self, groups: &Groups) -> usize {
+        if self.times.is_sorted_by(|earlier, later| earlier < later) {
+            return self.times.len();
+        }
         let key = |row: &u32| (groups.of_rows[*row as usize], self.times[*row as usize]);
         let mut rows = Vec::from_iter(0..self.times.len() as u32);
         rows.sort_by_key(key);
         rows.dedup_by_key(|row| key(row));
-        Division {
-            columns: columns.to_vec(),
-            distinct: rows.len(),
-            groups,
-        }
+        rows.len()
     }
 
     fn tells_apart(&self, division: &Division) -> bool {

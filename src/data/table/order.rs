@@ -32,13 +32,13 @@ impl Table {
         let mut rows = Vec::from_iter(0..sheet.len());
         rows.retain(has_value);
         self.empty_rows = sheet.len() - rows.len();
-        // Rows of one time stay in the order in which they happened.
-        if self.is_newest_first(groups) {
-            rows.reverse();
-        }
         let key = |row: usize| (groups.of_rows[row], self.times[row]);
         let is_in_order = rows.is_sorted_by(|&earlier, &later| key(earlier) < key(later));
         if !is_in_order {
+            // Rows of one time stay in the order in which they happened.
+            if self.is_newest_first(groups) {
+                rows.reverse();
+            }
             rows.sort_by_key(|&row| key(row));
         }
         if !may_repeat && !is_in_order {
