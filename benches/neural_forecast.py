@@ -86,11 +86,11 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable(logging.INFO)
     binary()
-    with tempfile.TemporaryDirectory() as folder:
-        for name in options.cases:
-            for label, contender in (("ours", ours), ("neuralforecast", partial(peer, steps=options.steps))):
+    for name in options.cases:
+        for label, contender in (("ours", ours), ("neuralforecast", partial(peer, steps=options.steps))):
+            with tempfile.TemporaryDirectory() as folder:
                 mae, mase, elapsed = contender(options.folder / f"{name}.csv", CASES[name], Path(folder))
-                print(f"{name:<16} {label:<15} MAE {mae:9.3f}  MASE {mase:6.3f}  {elapsed:6.1f} s", flush=True)
+            print(f"{name:<16} {label:<15} MAE {mae:9.3f}  MASE {mase:6.3f}  {elapsed:6.1f} s", flush=True)
 
 
 if __name__ == "__main__":
