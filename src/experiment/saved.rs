@@ -153,6 +153,8 @@ impl Experiment<'_> {
     ) -> Result<Saved> {
         let check = |saved: Result<Saved>| {
             let saved = saved?;
+            let history = &saved.model.history;
+            history.ensure_calendar_is_shown(&self.panel().calendar)?;
             let fresh = self.ensure_fresh(&saved.model, spec, Purpose::Forecast);
             fresh.map_err(|cause| anyhow!("{cause}\nhelp: run `train --final` again"))?;
             Ok(saved)

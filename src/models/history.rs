@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use crate::data::{Panel, Series, Spacing, Time};
+use crate::data::{Calendar, Panel, Series, Spacing, Time};
 use crate::parallel;
 use crate::statistics::mean;
 
@@ -19,6 +19,8 @@ const OTHER_LEVEL: f64 = 5.0;
 #[derive(Clone, Debug)]
 pub(crate) struct History {
     pub(super) spacing: Spacing,
+    /// Of each week. A file of format 1 does not say.
+    pub(super) closed_periods: Option<usize>,
     pub(super) trained_until: IndexMap<String, Time>,
     /// Of all the rows.
     pub(super) digest: String,
@@ -44,6 +46,7 @@ impl History {
         let names = seen.series.iter().map(|series| series.name.to_string());
         Self {
             spacing: training.calendar.spacing,
+            closed_periods: Some(training.calendar.closed_periods()),
             trained_until: names
                 .clone()
                 .zip(
@@ -69,12 +72,25 @@ impl History {
         training.clone().without_empty().digest(columns) == self.digest
     }
 
+    /// Fails if a few recent rows were taken for another calendar, which would misdate the forecast.
+    pub(crate) fn ensure_calendar_is_shown(&self, calendar: &Calendar) -> Result<()> {
+        let closes_alike = self
+            .closed_periods
+            .is_none_or(|closed| closed == calendar.closed_periods());
+        ensure!(
+            !calendar.is_guess || (self.spacing == calendar.spacing && closes_alike),
+            "these few rows read as {}, which is not the calendar that it was trained on\n\
+             help: add earlier rows, or run `train --final` again",
+            calendar.describe()
+        );
+        Ok(())
+    }
+
     /// Fails with the cause if `panel` is other data. Rows may have been added at either end, and
     /// old ones left out. `false` where the rows differ, and there are no marks to say how.
     pub(crate) fn verify(&self, panel: &Panel, columns: &[usize]) -> Result<bool> {
         ensure!(
-            self.spacing
-                .may_describe(panel.calendar.spacing, panel.median_len()),
+            self.spacing == panel.calendar.spacing,
             "it was trained on rows {} apart, but these are {} apart",
             self.spacing,
             panel.calendar.spacing

@@ -56,6 +56,36 @@ fn configs_and_files_with_one_name_keep_their_own_models() {
 }
 
 #[test]
+fn a_few_recent_rows_do_not_change_a_models_calendar() {
+    let months = table("date,y", 36, |row| {
+        format!(
+            "{}-{:02}-01,{}",
+            2020 + row / 12,
+            1 + row % 12,
+            50 + row % 5
+        )
+    });
+    // The shop opens daily, and its last five rows are Monday to Friday.
+    let cases = [
+        (months, 1, "2023-01-01"),
+        (shop(306, 100.0), 5, "2022-11-05"),
+    ];
+    for (text, too_few, next_date) in cases {
+        let sandbox = Sandbox::empty();
+        sandbox.write("sales.csv", &text);
+        sandbox.write("my.toml", CONFIG.replace("linear", "pretrained"));
+        sandbox.run("train --final -c my.toml");
+        let lines = Vec::from_iter(text.lines());
+        let last = |rows: usize| format!("date,y\n{}", lines[lines.len() - rows..].join("\n"));
+        let command = "forecast -c my.toml --data recent.csv";
+        sandbox.write("recent.csv", last(too_few));
+        sandbox.fails(command, &["not the calendar", "add earlier rows"]);
+        sandbox.write("recent.csv", last(too_few + 1));
+        assert_eq!(sandbox.json(command)["forecasts"][0]["date"], next_date);
+    }
+}
+
+#[test]
 fn forecast_refuses_changed_settings_and_restated_rows_but_takes_recent_ones() {
     let sandbox = two_cities();
     let options = "-c tokyo/my.toml --set covariates.x.path=osaka/sales.csv";

@@ -3,7 +3,7 @@
 use chrono::Datelike;
 use chrono_tz::Tz;
 
-use super::opening::Opening;
+use super::opening::{Opening, are_too_few};
 use super::pattern::{MonthDay, Pattern};
 use super::{Calendar, Spacing};
 use crate::data::{DAY, SECOND, Time};
@@ -50,6 +50,7 @@ impl Calendar {
         Self {
             spacing,
             pattern,
+            is_guess: !matches!(spacing, Spacing::Steps(_)) && are_too_few(times),
             zone,
             holidays: None,
             skips_holidays: false,

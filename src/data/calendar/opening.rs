@@ -19,6 +19,16 @@ const RECENT_DAYS_OF_HOURS: i64 = 28;
 /// The share of the rows that may fall outside the open times before the pattern is the wrong one.
 const MOST_OUTSIDE: f64 = 0.02;
 
+/// Whether these times span too few days to show the opening times.
+pub(super) fn are_too_few(times: &[Time]) -> bool {
+    days_spanned(times) < LEAST_DAYS
+}
+
+fn days_spanned(times: &[Time]) -> i64 {
+    let ends = times.first().zip(times.last());
+    ends.map_or(0, |(first, last)| (last.ticks() - first.ticks()) / DAY)
+}
+
 /// The week is cut into slots, each a gap long.
 #[derive(Clone, Debug)]
 pub(super) struct Opening {
@@ -41,9 +51,8 @@ impl Opening {
             zero: FIRST_MONDAY + offset,
             slots: Vec::new(),
         };
-        let days = (last.ticks() - times[0].ticks()) / DAY;
-        if days < LEAST_DAYS {
-            opening.slots = opening.guessed_from_few(times, days);
+        if are_too_few(times) {
+            opening.slots = opening.guessed_from_few(times);
         } else {
             let since = last.ticks()
                 - DAY
@@ -70,11 +79,15 @@ impl Opening {
                 .find(fits)
                 .unwrap_or_else(|| busy(&all, usize::MAX));
         }
-        ((opening.slots.len() as i64) < WEEK / gap).then_some(opening)
+        (opening.closed_slots() > 0).then_some(opening)
+    }
+
+    pub(super) fn closed_slots(&self) -> usize {
+        (WEEK / self.gap) as usize - self.slots.len()
     }
 
     /// The times of day that were seen, on weekdays, and on the weekend if that was seen too.
-    fn guessed_from_few(&self, times: &[Time], days: i64) -> Vec<i64> {
+    fn guessed_from_few(&self, times: &[Time]) -> Vec<i64> {
         let each_day = DAY / self.gap;
         let seen = busy(&self.counts(times), usize::MAX);
         let is_unbroken = times
@@ -82,7 +95,7 @@ impl Opening {
             .all(|pair| pair[1].ticks() - pair[0].ticks() <= self.gap * 3 / 2);
         let has_weekend =
             seen.iter().any(|slot| slot / each_day >= 5) || (self.gap < DAY && is_unbroken);
-        let mut is_seen = vec![days < 1; each_day as usize];
+        let mut is_seen = vec![days_spanned(times) < 1; each_day as usize];
         for slot in seen {
             is_seen[(slot % each_day) as usize] = true;
         }

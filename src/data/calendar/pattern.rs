@@ -15,6 +15,8 @@ use crate::data::{DAY, Time};
 pub(crate) struct Calendar {
     pub spacing: Spacing,
     pub(super) pattern: Pattern,
+    /// Whether its rows were too few to show it.
+    pub is_guess: bool,
     /// Gives later times their offset.
     pub(super) zone: Option<Tz>,
     pub holidays: Option<Holidays>,
@@ -102,7 +104,15 @@ impl Calendar {
 
     /// Whether it has closed days or hours.
     pub(crate) fn closes(&self) -> bool {
-        matches!(self.pattern, Pattern::Open(_))
+        self.closed_periods() > 0
+    }
+
+    /// The periods of each week that have no rows.
+    pub(crate) fn closed_periods(&self) -> usize {
+        match &self.pattern {
+            Pattern::Open(opening) => opening.closed_slots(),
+            _ => 0,
+        }
     }
 
     /// Whether a row at this time would be one of its periods.

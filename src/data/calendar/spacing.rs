@@ -187,14 +187,6 @@ impl Spacing {
             Self::Months(months) => f64::from(months) * DAYS_A_MONTH * DAY as f64,
         }
     }
-
-    /// Whether `rows` rows that look `other` apart may still be this far apart: a few daily rows
-    /// around a holiday can look two or three days apart.
-    pub(crate) fn may_describe(self, other: Self, rows: usize) -> bool {
-        let is_holiday =
-            rows <= 10 && self.ticks() == DAY && (DAY..7 * DAY).contains(&other.ticks());
-        self == other || rows < 2 || is_holiday
-    }
 }
 
 /// As `--every` takes it.

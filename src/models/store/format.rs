@@ -23,6 +23,7 @@ pub(super) struct StoredModel {
     kind: String,
     settings: StoredSettings,
     spacing: StoredSpacing,
+    closed_periods: Option<usize>,
     trained_until: IndexMap<String, Time>,
     data_digest: String,
     marks: IndexMap<String, StoredMarks>,
@@ -88,6 +89,7 @@ impl StoredModel {
                 Spacing::HalfMonths => StoredSpacing::HalfMonths,
                 Spacing::Months(months) => StoredSpacing::Months(months),
             },
+            closed_periods: history.closed_periods,
             trained_until: history.trained_until,
             data_digest: history.digest,
             marks: history
@@ -126,6 +128,7 @@ impl StoredModel {
                     StoredSpacing::HalfMonths => Spacing::HalfMonths,
                     StoredSpacing::Months(months) => Spacing::Months(months),
                 },
+                closed_periods: self.closed_periods,
                 trained_until: self.trained_until,
                 digest: self.data_digest,
                 marks: self
