@@ -105,10 +105,25 @@ def meters(series: int) -> None:
     measure(f"{series:,} meters of 730", f"forecast data.csv --out meters-{series} --horizon 28")
 
 
+def lone_series(rows: int, frequency: str, season: int) -> None:
+    """Demand with a season and a level that wanders."""
+    rng = np.random.default_rng(0)
+    shape = 1 + 0.2 * np.sin(np.arange(rows) * 2 * np.pi / season)
+    demand = 500 * shape * np.exp(rng.normal(0, 0.005, rows).cumsum()) * rng.normal(1, 0.05, rows)
+    dates = pd.date_range("2012-01-01", periods=rows, freq=frequency, name="date")
+    pd.Series(demand.round(1), dates, name="demand").to_csv("data.csv")
+    measure(f"{rows:,} rows, {frequency}", f"forecast data.csv --out lone-{rows}")
+
+
 if __name__ == "__main__":
     binary()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
+        lone_series(144, "MS", 12)
+        for days in (700, 1_500, 3_000):
+            lone_series(days, "D", 7)
+        for hours in (8_760, 17_520):
+            lone_series(hours, "h", 24)
         for factor in map(int, sys.argv[1:] or (1, 10)):
             long_series(100_000 * factor)
             panel(100 * factor)
