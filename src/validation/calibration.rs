@@ -1,6 +1,8 @@
 //! What a model keeps to size its intervals: its held-out errors, each relative to the volatility
 //! of its time.
 
+use std::f64::consts::GOLDEN_RATIO;
+
 use super::shape::{Shape, normal_scores};
 use super::{OutOfSample, Volatility};
 use crate::data::{Panel, Seasons};
@@ -78,7 +80,6 @@ pub(crate) fn spread_of_latest(origins: &[Origin], reach: usize, most: usize) ->
 /// Up to `most` indices, one from each equal stretch of `0..len`. An even stride could
 /// hit the same phase of a season, or the same step of every series, each time.
 fn unaligned_sample(len: usize, most: usize) -> impl Iterator<Item = usize> {
-    const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
     let kept = len.min(most);
     (0..kept).map(move |index| {
         let start = index * len / kept;

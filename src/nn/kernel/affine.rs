@@ -102,7 +102,7 @@ impl Affine {
 
     pub(super) fn set_deltas(&mut self, slopes: &[f32], width: usize) {
         let rows = self.slopes().deltas.chunks_mut(PITCH);
-        for (row, slopes) in rows.zip(slopes.chunks_exact(LANES)) {
+        for (row, slopes) in rows.zip(slopes.as_chunks::<LANES>().0) {
             row[..width].copy_from_slice(&slopes[..width]);
         }
     }

@@ -52,8 +52,9 @@ impl DerefMut for Aligned {
 /// Fills `rows` with the values from `start` of each `len`-long record, one record to a lane.
 pub(super) fn gather(records: &[f32], len: usize, start: usize, rows: &mut [f32]) {
     rows.fill(0.0);
+    let rows = rows.as_chunks_mut::<LANES>().0;
     for (lane, record) in records.chunks_exact(len).enumerate().take(LANES) {
-        for (row, &value) in rows.chunks_exact_mut(LANES).zip(&record[start..]) {
+        for (row, &value) in rows.iter_mut().zip(&record[start..]) {
             row[lane] = if value.abs() < NEGLIGIBLE { 0.0 } else { value };
         }
     }

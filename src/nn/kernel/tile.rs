@@ -104,7 +104,7 @@ impl Tile {
     /// Writes the outputs as `[example, output]`.
     pub(super) fn read_outputs(&self, result: &mut [f32]) {
         for (lane, example) in result.chunks_exact_mut(self.sizes.outputs).enumerate() {
-            for (value, row) in example.iter_mut().zip(self.outputs.chunks_exact(LANES)) {
+            for (value, row) in example.iter_mut().zip(self.outputs.as_chunks::<LANES>().0) {
                 *value = row[lane];
             }
         }

@@ -47,7 +47,7 @@ impl Weights {
         for matrix in layout.matrices() {
             for (columns, strip) in self.all[matrix.index].forward.strips_mut() {
                 let rows = flat[matrix.range()].chunks_exact(matrix.columns());
-                for (target, row) in strip.chunks_exact_mut(PITCH).zip(rows) {
+                for (row, target) in rows.zip(strip.as_chunks_mut::<PITCH>().0) {
                     target[..columns.len()].copy_from_slice(&row[columns.clone()]);
                 }
             }

@@ -91,7 +91,7 @@ impl Pretrained {
                 .then(|| rate(past.values));
             let has_stopped = has_stopped(past.values);
             let last = past.values[past.values.len() - 1];
-            for (step, outputs) in outputs.chunks_exact(OUTPUTS).enumerate() {
+            for (step, outputs) in outputs.as_chunks::<OUTPUTS>().0.iter().enumerate() {
                 let forecast = match &frames {
                     Some(frames) => frames[step].forecast(outputs),
                     None => Forecast {

@@ -85,7 +85,7 @@ impl Slot<'_> {
         for ((frame, lead), targets) in frames
             .iter()
             .zip(leads)
-            .zip(self.targets.chunks_exact_mut(TARGETS))
+            .zip(self.targets.as_chunks_mut::<TARGETS>().0)
         {
             frame.write_targets(future[lead - 1], is_never_negative, targets);
         }

@@ -89,10 +89,10 @@ pub(super) struct MixtureLoss;
 impl Criterion for MixtureLoss {
     fn judge(&self, outputs: &mut [f32], targets: &[f32]) -> f32 {
         let leads = (outputs.len() / OUTPUTS) as f32;
-        let each = outputs
-            .chunks_exact_mut(OUTPUTS)
-            .zip(targets.chunks_exact(TARGETS));
-        let loss = each
+        let by_lead = outputs.as_chunks_mut::<OUTPUTS>().0;
+        let loss = by_lead
+            .iter_mut()
+            .zip(targets.as_chunks::<TARGETS>().0)
             .map(|(outputs, targets)| judge_lead(outputs, targets))
             .sum::<f32>()
             / leads;

@@ -133,29 +133,27 @@ impl<'a> Reading<'a> {
     /// Writes the network's inputs: the latest rows, and a query for each of `leads`.
     pub(super) fn write(&self, leads: &[usize], inputs: &mut [f32]) -> Vec<Frame> {
         let (steps, queries) = inputs.split_at_mut(HISTORY_INPUTS);
-        self.write_steps(steps);
-        let queries = queries.chunks_exact_mut(QUERY_INPUTS).zip(leads);
+        self.write_steps(steps.as_chunks_mut().0);
+        let queries = queries.as_chunks_mut::<QUERY_INPUTS>().0;
         queries
+            .iter_mut()
+            .zip(leads)
             .map(|(query, &lead)| self.write_query(lead, query))
             .collect()
     }
 
     /// Each row's one-step error, each expert's departure there, and whether the two agreed.
-    fn write_steps(&self, inputs: &mut [f32]) {
+    fn write_steps(&self, inputs: &mut [[f32; STEP_INPUTS]]) {
         let Past {
             values, outcomes, ..
         } = self.past;
         let count = STEPS.min(values.len() - 1);
         let first = values.len() - 1 - count;
-        let (before, inputs) = inputs.split_at_mut((STEPS - count) * STEP_INPUTS);
-        before.fill(0.0);
+        let (before, inputs) = inputs.split_at_mut(STEPS - count);
+        before.fill([0.0; STEP_INPUTS]);
         let base = self.experts.base(first..first + count, 1);
         let in_units = |value: f64| squashed((value / self.records.first().unit) as f32);
-        for (step, (inputs, row)) in inputs
-            .chunks_exact_mut(STEP_INPUTS)
-            .zip(first + 1..)
-            .enumerate()
-        {
+        for (step, (inputs, row)) in inputs.iter_mut().zip(first + 1..).enumerate() {
             let is_known = !outcomes[row].is_nan();
             let error = if is_known {
                 in_units(values[row] - base[step])
@@ -176,7 +174,7 @@ impl<'a> Reading<'a> {
         for expert in 0..EXPERTS {
             self.experts
                 .departures(expert, first, 1, &base, &mut departures);
-            for (inputs, &departure) in inputs.chunks_exact_mut(STEP_INPUTS).zip(&departures) {
+            for (inputs, &departure) in inputs.iter_mut().zip(&departures) {
                 let error = inputs[2 * EXPERTS];
                 inputs[expert] = in_units(departure) / 2.0;
                 inputs[EXPERTS + expert] = inputs[expert] * error;

@@ -35,7 +35,8 @@ fn the_shipped_network_matches_pytorch() {
         masks: Vec::new(),
     };
     // The first example has a gap, the second a floor, and the third is wild.
-    for (at, targets) in batch.targets.chunks_exact_mut(TARGETS).enumerate() {
+    let by_lead = batch.targets.as_chunks_mut::<TARGETS>().0;
+    for (at, targets) in by_lead.iter_mut().enumerate() {
         targets[EXPERTS] *= [1.0, 1.0, 40.0][at / LEADS];
         targets[EXPERTS + 1] = f32::from(at / LEADS == 1);
     }
