@@ -74,7 +74,9 @@ pub(crate) fn ensure_memory(floats: usize, remedy: &str) -> Result<()> {
 
 /// What the machine has free, and the control group has left; unlimited where that is unknown.
 fn available_bytes() -> u64 {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else {
+        return u64::MAX;
+    };
     system.refresh_memory();
     let own = sysinfo::get_current_pid().ok();
     system.refresh_processes_specifics(

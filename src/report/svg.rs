@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::axis::Tick;
 use super::chart::{Axes, Chart, Colour, Point, Span, Style};
@@ -15,16 +15,16 @@ fn hex([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-pub(super) fn figure(chart: &Chart) -> Markup {
+pub(super) fn figure(chart: &Chart) -> Html {
     drawn(chart, readings(chart))
 }
 
 /// Without what hovering shows, which is most of its size.
-pub(super) fn light_figure(chart: &Chart) -> Markup {
+pub(super) fn light_figure(chart: &Chart) -> Html {
     drawn(chart, BTreeMap::new())
 }
 
-fn drawn(chart: &Chart, readings: BTreeMap<i64, String>) -> Markup {
+fn drawn(chart: &Chart, readings: BTreeMap<i64, String>) -> Html {
     let Axes {
         x: x_axis,
         y: y_axis,

@@ -6,7 +6,8 @@ use anyhow::Result;
 use base64::prelude::*;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use maud::{Markup, PreEscaped, html};
+use maud::json::Json;
+use maud::{Html, html};
 use serde::Serialize;
 
 use super::frame::SCRIPT;
@@ -42,12 +43,9 @@ fn error(listed: &Listed) -> Option<f64> {
 }
 
 /// A lone series is simply shown. Without scripts, so is a panel's biggest.
-pub(super) fn browser(
-    roster: &[Listed],
-    view: impl Fn(&Listed) -> Markup + Sync,
-) -> Result<Markup> {
+pub(super) fn browser(roster: &[Listed], view: impl Fn(&Listed) -> Html + Sync) -> Result<Html> {
     let [first, _, ..] = roster else {
-        return Ok(roster.first().map(view).unwrap_or_default());
+        return Ok(roster.first().map_or_default(view));
     };
     let mut kept: Vec<&Listed> = roster.iter().collect();
     if kept.len() > MOST_SERIES {
@@ -74,8 +72,6 @@ pub(super) fn browser(
         block: BLOCK,
         blocks: parallel::try_map(kept.chunks(BLOCK), pack)?,
     };
-    // No name can then close the script element.
-    let packed = serde_json::to_string(&packed)?.replace('<', "\\u003c");
     Ok(html! {
         div #browser {
             div #view aria-live="polite" { (view(first)) }
@@ -96,7 +92,7 @@ pub(super) fn browser(
                 }
             }
         }
-        script #packed type="application/json" { (PreEscaped(packed)) }
-        script { (PreEscaped(SCRIPT)) }
+        script #packed type="application/json" { (Json(&packed)) }
+        script { (Html::from_already_escaped_const(SCRIPT)) }
     })
 }

@@ -1,7 +1,7 @@
 //! The page of a test.
 
 use anyhow::Result;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::browser::browser;
 use super::frame::{bare_table, notes, page, provenance, table};
@@ -44,19 +44,19 @@ pub(crate) fn evaluation_page(evaluation: &Evaluation, roster: &[Listed]) -> Res
     ))
 }
 
-fn drawn(chart: Option<Chart>) -> Markup {
+fn drawn(chart: Option<Chart>) -> Html {
     chart.as_ref().map(figure).unwrap_or_default()
 }
 
-fn shown(rows: Option<TextTable>) -> Markup {
+fn shown(rows: Option<TextTable>) -> Html {
     rows.as_ref().map(table).unwrap_or_default()
 }
 
-fn folded(summary: &str, rows: Option<TextTable>) -> Markup {
+fn folded(summary: &str, rows: Option<TextTable>) -> Html {
     html! { @if rows.is_some() { details { summary { (summary) } (shown(rows)) } } }
 }
 
-pub(super) fn verdicts(scores: &Scores) -> Markup {
+pub(super) fn verdicts(scores: &Scores) -> Html {
     html! {
         @for (name, cause) in &scores.left_out { p.verdict { (left_out(name, cause)) } }
         @if let Some(ranking) = &scores.ranking { p { b { (ranking) } } }
@@ -72,7 +72,7 @@ pub(super) fn verdicts(scores: &Scores) -> Markup {
     }
 }
 
-pub(super) fn accuracy(scores: &Scores) -> Markup {
+pub(super) fn accuracy(scores: &Scores) -> Html {
     html! {
         (table(&tables::accuracy(scores)))
         p.muted {
@@ -82,7 +82,7 @@ pub(super) fn accuracy(scores: &Scores) -> Markup {
     }
 }
 
-pub(super) fn intervals(scores: &Scores) -> Markup {
+pub(super) fn intervals(scores: &Scores) -> Html {
     html! {
         (shown(tables::intervals(scores)))
         (shown(tables::totals(scores)))
@@ -90,7 +90,7 @@ pub(super) fn intervals(scores: &Scores) -> Markup {
     }
 }
 
-pub(super) fn trading(evaluation: &Evaluation) -> Markup {
+pub(super) fn trading(evaluation: &Evaluation) -> Html {
     html! {
         @if let Some(trading) = &evaluation.scores.trading {
             h2 { "Trading" }
@@ -102,7 +102,7 @@ pub(super) fn trading(evaluation: &Evaluation) -> Markup {
 }
 
 /// What a specialist would go on to ask.
-pub(super) fn checks(evaluation: &Evaluation) -> Markup {
+pub(super) fn checks(evaluation: &Evaluation) -> Html {
     let Evaluation {
         scores,
         table: forecasts,

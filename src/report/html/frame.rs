@@ -1,7 +1,7 @@
 //! What every page is made of.
 
 use base64::prelude::*;
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 use sha2::{Digest, Sha256};
 
 use crate::report::evaluation::Provenance;
@@ -14,7 +14,7 @@ const MOST_ROWS: usize = 400;
 pub(super) const SCRIPT: &str = include_str!("browser.js");
 
 /// The policy lets no script run but our own.
-pub(super) fn page(title: &str, scope: &str, body: Markup) -> String {
+pub(super) fn page(title: &str, scope: &str, body: Html) -> String {
     let policy = format!(
         "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{}'",
         BASE64_STANDARD.encode(Sha256::digest(SCRIPT))
@@ -27,7 +27,7 @@ pub(super) fn page(title: &str, scope: &str, body: Markup) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content=(policy);
                 title { (title) }
-                style { (PreEscaped(include_str!("report.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("report.css"))) }
             }
             body {
                 h1 { (title) }
@@ -39,7 +39,7 @@ pub(super) fn page(title: &str, scope: &str, body: Markup) -> String {
     page.into_string()
 }
 
-pub(super) fn bare_table(table: &TextTable) -> Markup {
+pub(super) fn bare_table(table: &TextTable) -> Html {
     html! {
         div.scroll {
             table {
@@ -58,7 +58,7 @@ pub(super) fn bare_table(table: &TextTable) -> Markup {
 }
 
 /// With what its measures mean.
-pub(super) fn table(table: &TextTable) -> Markup {
+pub(super) fn table(table: &TextTable) -> Html {
     html! {
         (bare_table(table))
         ul.terms {
@@ -67,7 +67,7 @@ pub(super) fn table(table: &TextTable) -> Markup {
     }
 }
 
-pub(super) fn notes(notes: &[String]) -> Markup {
+pub(super) fn notes(notes: &[String]) -> Html {
     html! {
         @if !notes.is_empty() {
             h2 { "What was assumed, cleaned or left out" }
@@ -76,7 +76,7 @@ pub(super) fn notes(notes: &[String]) -> Markup {
     }
 }
 
-pub(super) fn provenance(provenance: &Provenance, data: &str) -> Markup {
+pub(super) fn provenance(provenance: &Provenance, data: &str) -> Html {
     html! {
         details.part {
             summary { "To repeat this run" }

@@ -1,7 +1,7 @@
 //! The page of a forecast: the forecast, how far to trust it, and what was assumed.
 
 use anyhow::Result;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::browser::browser;
 use super::evaluation::{accuracy, checks, intervals, trading, verdicts};
@@ -81,7 +81,7 @@ fn assumptions(outlook: &Outlook) -> Vec<String> {
     assumptions
 }
 
-fn tested(outlook: &Outlook, test: &Evaluation) -> Markup {
+fn tested(outlook: &Outlook, test: &Evaluation) -> Html {
     html! {
         @if let Some(record) = trust(outlook).first() { p { (record) } }
         (verdicts(&test.scores))
