@@ -91,9 +91,7 @@ fn text(inspection: &Inspection) -> String {
         vec![
             column.name.clone(),
             column.role.to_owned(),
-            column
-                .missing
-                .map_or(String::new(), |rows| rows.to_string()),
+            column.missing.map_or_default(|rows| rows.to_string()),
         ]
     });
     format!(

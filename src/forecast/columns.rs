@@ -115,7 +115,7 @@ pub(super) fn models(sheet: &Sheet, taken: &[usize]) -> Result<Vec<FileModel>> {
 /// `names` are those of all models.
 fn with_bounds(points: &Column, bounds: &[(Bound, &Column)], names: &IndexSet<&str>) -> FileModel {
     // neuralforecast names the point forecast of a quantile model NAME-median.
-    let model = points.label.strip_suffix("-median").unwrap_or(points.label);
+    let model = points.label.trim_suffix("-median");
     // Case and punctuation count only where they tell models apart.
     let is_own = |bound: &Bound| {
         bound.model == model || (!names.contains(bound.model) && plain(bound.model) == plain(model))

@@ -51,7 +51,7 @@ impl ForecastFile {
         let keys = Keys::read(&mut sheet, options)?;
         let actuals = actual.map(|column| sheet.numbers(column)).transpose()?;
         // What we issued has levels, whatever its models are called.
-        let bare = actual.map_or_else(Vec::new, |_| bare_bounds(&sheet));
+        let bare = actual.map_or_default(|_| bare_bounds(&sheet));
         let models = models(
             &sheet,
             &[&keys.columns[..], actual.as_slice(), &bare].concat(),

@@ -147,9 +147,9 @@ impl<'a> Wording<'a> {
             Outcome::Worse => format!("{subject} is worse than {baseline}: {effect}."),
             Outcome::TooShort => {
                 let all = self.table.series.len();
-                let won = result.series_won.map_or(String::new(), |won| {
-                    format!(" and is better on {won} of {all} series")
-                });
+                let won = result
+                    .series_won
+                    .map_or_default(|won| format!(" and is better on {won} of {all} series"));
                 format!(
                     "{subject} has {effect} than {baseline}{won}, but a test of {evidence} is too \
                      short to tell."

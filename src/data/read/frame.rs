@@ -82,10 +82,7 @@ pub(super) fn table(frame: DataFrame) -> Result<TypedTable> {
 /// pandas writes a name of several levels as `('Close', 'AAPL')`. The first is enough if it is unique.
 fn labels(names: &[&str]) -> Vec<String> {
     let levels = |name: &&str| -> Vec<String> {
-        match name
-            .strip_prefix("('")
-            .and_then(|rest| rest.strip_suffix("')"))
-        {
+        match name.strip_circumfix("('", "')") {
             Some(inner) => inner.split("', '").map(str::to_owned).collect(),
             None => vec![(*name).to_owned()],
         }

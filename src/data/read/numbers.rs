@@ -75,12 +75,10 @@ fn parse_grouped(cell: &str, mark: Mark) -> Option<f64> {
         .chars()
         .map(|c| if c == '−' { '-' } else { half_width(c) })
         .collect();
-    let bracketed = narrow
-        .strip_prefix('(')
-        .and_then(|inner| inner.strip_suffix(')'));
+    let bracketed = narrow.strip_circumfix('(', ')');
     let text = without_currency(bracketed.unwrap_or(&narrow));
     let negative = bracketed.is_some() || text.starts_with('-');
-    let text = without_currency(text.strip_prefix(['-', '+']).unwrap_or(text));
+    let text = without_currency(text.trim_prefix(['-', '+']));
     let suffixes = [
         ('%', ""),
         ('K', "e3"),

@@ -171,7 +171,7 @@ impl Windows {
 
     pub(crate) fn describe(&self) -> String {
         let season = self.season.filter(|_| self.scaling == Scaling::Window);
-        let season = season.map_or(String::new(), |rows| format!(" for a season of {rows}"));
+        let season = season.map_or_default(|rows| format!(" for a season of {rows}"));
         let features = list(
             self.features
                 .iter()
