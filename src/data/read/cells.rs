@@ -81,7 +81,7 @@ impl Typed {
 }
 
 impl Cells {
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
         match self {
             Self::Text(grid) => grid.cell(row, column).into(),

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use csv_core::{ReadRecordResult, ReaderBuilder};
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2_iter};
 
 use super::grid::{Block, Grid};
 use super::numbers::is_number;
@@ -17,11 +17,15 @@ const LONGEST_CELL: u64 = 40;
 /// Bytes that one thread parses at a time.
 const BLOCK_BYTES: usize = 1 << 20;
 
+/// A file that was saved twice may still start with one after it is decoded.
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
     // The CSV reader counts lines by line feeds alone.
     if memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n')) {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
+    let text = text.trim_prefix(BYTE_ORDER_MARK);
     let text = &text[text
         .split_inclusive('\n')
         .take(skip_rows)
@@ -32,27 +36,50 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
         "it is not text, a workbook or Parquet\n\
          help: save it as CSV in UTF-8, or in UTF-16 with a byte-order mark"
     );
-    let mut rest = text.as_bytes();
+    let mut rest = text;
     let mut pieces = Vec::new();
     while !rest.is_empty() {
         let line_end = rest
+            .as_bytes()
             .get(BLOCK_BYTES..)
             .and_then(|later| memchr(b'\n', later));
-        pieces.extend(rest.split_off(..line_end.map_or(rest.len(), |at| BLOCK_BYTES + at + 1)));
+        let (piece, later) = rest.split_at(line_end.map_or(rest.len(), |at| BLOCK_BYTES + at + 1));
+        pieces.push(piece);
+        rest = later;
     }
-    let count_lines = || parallel::map(&pieces, |piece| memchr_iter(b'\n', piece).count());
+    let count_lines = || {
+        parallel::map(&pieces, |piece| {
+            memchr_iter(b'\n', piece.as_bytes()).count()
+        })
+    };
     let (delimiter, lines) = parallel::join(|| sniff(text), count_lines);
-    let parse_piece = |(index, piece): (usize, &&[u8])| {
-        parse(
-            piece,
-            delimiter,
-            skip_rows + lines[..index].iter().sum::<usize>(),
-        )
+    let parse_piece = |(index, piece): (usize, &&str)| {
+        let lines_before = skip_rows + lines[..index].iter().sum::<usize>();
+        if delimiter == b' ' || memchr(b'"', piece.as_bytes()).is_some() {
+            parse(piece.as_bytes(), delimiter, lines_before)
+        } else {
+            split(piece, delimiter, lines_before)
+        }
     };
     // A cut through a quoted cell fails as an unclosed quote, and then the text is parsed whole.
     let blocks = parallel::try_map(pieces.iter().enumerate(), parse_piece)
         .or_else(|_| parse(text.as_bytes(), delimiter, skip_rows).map(|whole| vec![whole]))?;
     Ok(Grid::new(blocks, Some(delimiter)))
+}
+
+/// As [`parse`], but faster, for text in which every separator ends a cell.
+fn split(piece: &str, delimiter: u8, lines_before: usize) -> Result<Block> {
+    let bytes = piece.as_bytes();
+    let mut block = Block::with_separators(piece);
+    let mut line = lines_before;
+    for end in memchr2_iter(delimiter, b'\n', bytes).chain([bytes.len()]) {
+        block.cell_ends.push(end as u32);
+        if bytes.get(end) != Some(&delimiter) {
+            line += 1;
+            block.end_row(line)?;
+        }
+    }
+    Ok(block)
 }
 
 fn parse(mut input: &[u8], delimiter: u8, lines_before: usize) -> Result<Block> {
@@ -164,4 +191,36 @@ fn is_one_column_with_commas(text: &str, lines: &[&str]) -> bool {
     !header.contains([',', ';', '\t', '|'])
         && numbers.iter().all(|line| is_number(line))
         && !numbers.windows(2).all(is_count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rows(block: Result<Block>) -> Vec<String> {
+        let grid = Grid::new(vec![block.unwrap()], None);
+        let row = |row| format!("{}: {:?}", grid.line(row), Vec::from_iter(grid.cells(row)));
+        (0..grid.len()).map(row).collect()
+    }
+
+    #[test]
+    fn any_text_without_quotes_is_split_as_the_csv_reader_parses_it() {
+        let seeds = [
+            "date,y\n2024-01-31, 1.5 \n\n\n,,\n2024-02-29,,円,",
+            "a;b\n\n1,5;\t2\n",
+            "\na\tb\n1\t\t2\t\n",
+        ];
+        for text in crate::testing::mutations(&seeds) {
+            let text = text.replace(['"', '\r'], "");
+            for text in [text.replace('\n', "\r\n"), text] {
+                for delimiter in *b",;\t" {
+                    assert_eq!(
+                        rows(split(&text, delimiter, 1)),
+                        rows(parse(text.as_bytes(), delimiter, 1)),
+                        "{text:?}"
+                    );
+                }
+            }
+        }
+    }
 }

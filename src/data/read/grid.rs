@@ -10,8 +10,10 @@ use crate::limits;
 #[derive(Default)]
 pub(super) struct Block {
     pub text: String,
-    /// Where each cell ends in `text`, which is where the next one starts.
+    /// Where each cell ends in `text`.
     pub cell_ends: Vec<u32>,
+    /// Whether a byte stands between one cell and the next.
+    has_separators: bool,
     rows: Vec<Row>,
     /// The cells that belong to rows already ended.
     closed: usize,
@@ -26,6 +28,15 @@ struct Row {
 }
 
 impl Block {
+    /// For cells that stay in `text` as they were written.
+    pub(super) fn with_separators(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            has_separators: true,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn push(&mut self, cell: impl Display) {
         // Writing to a string cannot fail.
         let _ = write!(self.text, "{cell}");
@@ -63,11 +74,11 @@ impl Block {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(&self, cell: usize) -> &str {
-        let start = cell
-            .checked_sub(1)
-            .map_or(0, |previous| self.cell_ends[previous]);
+        let start = cell.checked_sub(1).map_or(0, |previous| {
+            self.cell_ends[previous] + u32::from(self.has_separators)
+        });
         let text = &self.text[start as usize..self.cell_ends[cell] as usize];
         let is_bare = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
         if is_bare(text.as_bytes().first()) && is_bare(text.as_bytes().last()) {
@@ -114,7 +125,7 @@ impl Grid {
     }
 
     /// Trimmed, and empty past the row's end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell(&self, row: usize, column: usize) -> &str {
         let Row {
             first_cell,

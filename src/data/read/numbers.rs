@@ -37,7 +37,7 @@ pub(super) fn is_number(cell: &str) -> bool {
 }
 
 /// A finite number. A percentage keeps its figure: `1.5%` is 1.5.
-#[inline]
+#[inline(always)]
 pub(super) fn parse(cell: &str, mark: Mark) -> Option<f64> {
     let plain = (mark == Mark::Point || !cell.contains('.'))
         .then(|| fast_float2::parse::<f64, _>(cell).ok())
