@@ -17,7 +17,7 @@ const LONGEST_CELL: u64 = 40;
 /// Bytes that one thread parses at a time.
 const BLOCK_BYTES: usize = 1 << 20;
 
-/// A file that was saved twice may still start with one after it is decoded.
+/// Decoding leaves one in a file that was saved twice, or pasted under a title.
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
@@ -25,12 +25,9 @@ pub(super) fn read(mut text: String, skip_rows: usize) -> Result<Grid> {
     if memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n')) {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
-    let text = text.trim_prefix(BYTE_ORDER_MARK);
-    let text = &text[text
-        .split_inclusive('\n')
-        .take(skip_rows)
-        .map(str::len)
-        .sum::<usize>()..];
+    let skipped = text.split_inclusive('\n').take(skip_rows);
+    let start: usize = skipped.map(str::len).sum();
+    let text = text[start..].trim_prefix(BYTE_ORDER_MARK);
     ensure!(
         !text.bytes().take(BLOCK_BYTES).any(|byte| byte == 0),
         "it is not text, a workbook or Parquet\n\
@@ -201,6 +198,14 @@ mod tests {
         let grid = Grid::new(vec![block.unwrap()], None);
         let row = |row| format!("{}: {:?}", grid.line(row), Vec::from_iter(grid.cells(row)));
         (0..grid.len()).map(row).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_no_part_of_the_first_name() {
+        for (title, skip_rows) in [("", 0), ("Sales\n", 1)] {
+            let text = format!("{title}\u{feff}date,y\n2024-01-01,1\n2024-01-02,2\n");
+            assert_eq!(read(text, skip_rows).unwrap().cell(0, 0), "date");
+        }
     }
 
     #[test]
