@@ -45,11 +45,11 @@ pub(crate) fn evaluation_page(evaluation: &Evaluation, roster: &[Listed]) -> Res
 }
 
 fn drawn(chart: Option<Chart>) -> Html {
-    chart.as_ref().map(figure).unwrap_or_default()
+    chart.as_ref().map_or_default(figure)
 }
 
 fn shown(rows: Option<TextTable>) -> Html {
-    rows.as_ref().map(table).unwrap_or_default()
+    rows.as_ref().map_or_default(table)
 }
 
 fn folded(summary: &str, rows: Option<TextTable>) -> Html {
