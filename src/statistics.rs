@@ -86,6 +86,14 @@ pub(crate) fn thin<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> + Cl
     spread(items.len(), most).map(|index| &items[index])
 }
 
+/// As `Iterator::any`, for a long list and a cheap test: it stops only between blocks, so that
+/// it runs on vectors.
+pub(crate) fn any(values: &[f64], test: impl Fn(f64) -> bool) -> bool {
+    const BLOCK: usize = 256;
+    let has_one = |block: &[f64]| block.iter().fold(false, |has, &value| has | test(value));
+    values.chunks(BLOCK).any(has_one)
+}
+
 /// Keeps the items whose place in `keep` is true.
 pub(crate) fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
     if keep.contains(&false) {

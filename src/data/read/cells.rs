@@ -26,7 +26,8 @@ pub(super) enum Typed {
     /// NaN where missing.
     Reals(Vec<f64>),
     Wholes(Vec<Option<i64>>),
-    Times(Vec<Option<Time>>),
+    /// Gives a row's time. A file's own numbers take half the room of the times made of them.
+    Times(Box<dyn Fn(usize) -> Option<Time> + Send + Sync>),
     /// Each row has the word at its code.
     Words {
         words: Vec<String>,
@@ -73,7 +74,7 @@ impl Typed {
                 .filter(|value| !value.is_nan())
                 .map(|value| value.to_string()),
             Self::Wholes(values) => values[row].map(|value| value.to_string()),
-            Self::Times(times) => times[row].map(String::from),
+            Self::Times(time) => time(row).map(String::from),
             Self::Unread => None,
         };
         written.unwrap_or_default().into()

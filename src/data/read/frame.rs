@@ -8,7 +8,9 @@ use chrono::{DateTime, FixedOffset, NaiveTime, Offset, TimeZone as _};
 use polars::prelude::*;
 
 use super::cells::{Typed, TypedTable};
+use super::numbers::LARGEST;
 use crate::data::{DAY, Time};
+use crate::statistics::any;
 use crate::{limits, parallel};
 
 /// A value as polars reads it, as we keep it, and as the table sorts it.
@@ -55,8 +57,8 @@ pub(super) fn table(frame: DataFrame) -> Result<TypedTable> {
         limits::COLUMNS
     );
     let typed = |column: Column| {
-        typed(column.as_materialized_series())
-            .with_context(|| format!("column `{}`", column.name()))
+        let name = column.name().clone();
+        typed(column.take_materialized_series()).with_context(|| format!("column `{name}`"))
     };
     Ok(TypedTable {
         labels: labels(
@@ -99,7 +101,7 @@ fn labels(names: &[&str]) -> Vec<String> {
     levels.iter().map(label).collect()
 }
 
-fn typed(series: &Series) -> Result<Typed> {
+fn typed(series: Series) -> Result<Typed> {
     let wholes = || {
         anyhow::Ok(
             series
@@ -110,14 +112,13 @@ fn typed(series: &Series) -> Result<Typed> {
         )
     };
     Ok(match series.dtype() {
-        DataType::Float32 | DataType::Float64 | DataType::Decimal(..) => Typed::Reals(converted(
-            series.cast(&DataType::Float64)?.f64()?,
-            f64::NAN,
-            |value| if value.abs() < 1e100 { value } else { f64::NAN },
-        )),
+        DataType::Float32 | DataType::Float64 | DataType::Decimal(..) => {
+            Typed::Reals(reals(series)?)
+        }
         DataType::Date => times(&wholes()?, |days| days.checked_mul(DAY), None)?,
         DataType::Datetime(unit, zone) => {
-            let micros = |stored: i64| match unit {
+            let unit = *unit;
+            let micros = move |stored: i64| match unit {
                 TimeUnit::Milliseconds => stored.checked_mul(1_000),
                 TimeUnit::Microseconds => Some(stored),
                 TimeUnit::Nanoseconds => Some(stored.div_euclid(1_000)),
@@ -137,7 +138,7 @@ fn typed(series: &Series) -> Result<Typed> {
             let wholes = wholes()?;
             let reals = converted(&wholes, f64::NAN, |value| value as f64);
             // Long ids and epochs need every digit.
-            if reals.iter().any(|value| value.abs() >= EXACT_WHOLES) {
+            if any(&reals, |value| value.abs() >= EXACT_WHOLES) {
                 Typed::Wholes(converted(&wholes, None, Some))
             } else {
                 Typed::Reals(reals)
@@ -152,6 +153,33 @@ fn typed(series: &Series) -> Result<Typed> {
         ),
         _ => Typed::Unread,
     })
+}
+
+/// In the memory that the column has, unless a caller's frame shares it.
+fn reals(series: Series) -> Result<Vec<f64>> {
+    let floats = series.cast(&DataType::Float64)?;
+    let array = floats.f64()?.rechunk().downcast_as_array().clone();
+    drop(floats);
+    drop(series);
+    let (_, values, validity) = array.into_inner();
+    let mut values = values.to_vec();
+    for value in &mut values {
+        *value = if value.abs() < LARGEST {
+            *value
+        } else {
+            f64::NAN
+        };
+    }
+    blank(&mut values, validity.iter().flatten(), &f64::NAN);
+    Ok(values)
+}
+
+fn blank<T: Clone>(values: &mut [T], are_there: impl Iterator<Item = bool>, missing: &T) {
+    for (value, is_there) in values.iter_mut().zip(are_there) {
+        if !is_there {
+            value.clone_from(missing);
+        }
+    }
 }
 
 /// Each of `values` through `convert`, or `missing`.
@@ -170,13 +198,11 @@ fn converted<T: PolarsNumericType, U: Clone>(
                 .iter()
                 .map(|&value| convert(value)),
         );
-        for (slot, _) in all[start..]
-            .iter_mut()
-            .zip(chunk.validity().into_iter().flatten())
-            .filter(|(_, is_there)| !is_there)
-        {
-            *slot = missing.clone();
-        }
+        blank(
+            &mut all[start..],
+            chunk.validity().into_iter().flatten(),
+            &missing,
+        );
     }
     all
 }
@@ -189,7 +215,7 @@ enum Zone {
 /// `micros` turns a stored number into microseconds since 1970, in UTC if there is a `zone`.
 fn times(
     stored: &Int64Chunked,
-    micros: impl Fn(i64) -> Option<i64>,
+    micros: impl Fn(i64) -> Option<i64> + Send + Sync + 'static,
     zone: Option<&str>,
 ) -> Result<Typed> {
     let parse = |name: &str| {
@@ -201,11 +227,13 @@ fn times(
         zone.with_context(|| format!("its time zone `{name}` is unknown"))
     };
     let zone = zone.map(parse).transpose()?;
-    let time = |stored: i64| {
+    let stored = stored.rechunk().downcast_as_array().clone();
+    let time = move |row: usize| {
+        let micros = micros(stored.get(row)?)?;
         let Some(zone) = &zone else {
-            return Time::of_micros(micros(stored)?);
+            return Time::of_micros(micros);
         };
-        let utc = DateTime::from_timestamp_micros(micros(stored)?)?.naive_utc();
+        let utc = DateTime::from_timestamp_micros(micros)?.naive_utc();
         let offset = match zone {
             Zone::Named(zone) => zone.offset_from_utc_datetime(&utc).fix(),
             Zone::Fixed(offset) => *offset,
@@ -215,5 +243,5 @@ fn times(
             Some(offset.local_minus_utc()),
         ))
     };
-    Ok(Typed::Times(converted(stored, None, time)))
+    Ok(Typed::Times(Box::new(time)))
 }

@@ -2,6 +2,9 @@
 
 use crate::words::half_width;
 
+/// A value of this size is taken as missing, since sums of its square could overflow.
+pub(super) const LARGEST: f64 = 1e100;
+
 /// The decimal mark. The other sign may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mark {
@@ -44,7 +47,7 @@ pub(super) fn parse(cell: &str, mark: Mark) -> Option<f64> {
         .flatten();
     plain
         .or_else(|| parse_dressed(cell, mark))
-        .filter(|value| value.abs() < 1e100)
+        .filter(|value| value.abs() < LARGEST)
 }
 
 /// The digits of a whole number that is written otherwise, such as `3.0` or `201,801`.

@@ -128,9 +128,9 @@ impl Sheet {
     }
 
     fn read_times(&self, column: usize, options: &ReadOptions) -> Result<Reading> {
-        if let Some(Typed::Times(times)) = self.cells.typed(column) {
+        if let Some(Typed::Times(time)) = self.cells.typed(column) {
             return Ok(Reading {
-                times: self.rows.par_iter().map(|&row| times[row]).collect(),
+                times: self.rows.par_iter().map(|&row| time(row)).collect(),
                 format: "typed".to_owned(),
             });
         }

@@ -292,7 +292,10 @@ impl Sheet {
             columns: ids
                 .iter()
                 .map(of_column)
-                .chain([Typed::Times(times), Typed::Reals(values)])
+                .chain([
+                    Typed::Times(Box::new(move |row| times[row])),
+                    Typed::Reals(values),
+                ])
                 .collect(),
             lines: Some(rows.iter().map(|&row| self.line(row) as u32).collect()),
             rows: rows.len(),
