@@ -17,6 +17,7 @@ use super::table::Numbers;
 use super::{
     Column, Covariate, Gathering, Missing, Panel, ReadOptions, Role, Series, Source, Table,
 };
+use crate::statistics::any;
 use crate::words::{count, list, plain};
 use crate::{parallel, sorting};
 
@@ -134,10 +135,10 @@ impl DataSpec {
     /// To describe the target: without the other columns that have nothing to be said of them.
     pub(crate) fn assemble_lean(&self, files: &[File]) -> Result<Dataset> {
         // A zero may stand for a missing price.
-        let may_be_gap = |value: &f64| value.is_nan() || *value == 0.0;
+        let may_be_gap = |value: f64| value.is_nan() || value == 0.0;
         let has_gaps = |table: &Table, column: &Column| {
             let numbers = table.column(column.name());
-            numbers.map_or(true, |numbers| numbers.values.iter().any(may_be_gap))
+            numbers.map_or(true, |numbers| any(&numbers.values, may_be_gap))
         };
         self.assemble_with(files, &[], |column| {
             files.iter().any(|file| has_gaps(&file.table, column))

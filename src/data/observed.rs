@@ -9,7 +9,7 @@ use super::known::Schedule;
 use super::prepare::Rows;
 use super::table::{Numbers, Stretch, Usage};
 use super::{Column, Table};
-use crate::statistics::retain;
+use crate::statistics::{any, retain};
 use crate::words::{count, list};
 
 const MOST_NAMED: usize = 4;
@@ -113,6 +113,9 @@ impl Used<'_> {
 
     /// Names the rows that should have a value in `column`, and have none.
     fn blanks(&self, column: &Read, is_expected: impl Fn(usize) -> bool) -> Option<String> {
+        if !any(&column.values, f64::is_nan) {
+            return None;
+        }
         let table = &self.file.table;
         let dates = table.dates_where(|row| column.values[row].is_nan() && is_expected(row));
         (!dates.is_empty()).then(|| {
@@ -148,14 +151,7 @@ impl Used<'_> {
             .collect();
         let carried = |column: &Read| {
             let mut values = column.values[span()].to_vec();
-            let mut latest = f64::NAN;
-            for value in &mut values {
-                if value.is_finite() {
-                    latest = *value;
-                } else {
-                    *value = latest;
-                }
-            }
+            carry_forward(&mut values);
             retain(&mut values, &has_target);
             values
         };
@@ -171,6 +167,18 @@ impl Used<'_> {
                 .collect(),
             schedules: self.known.iter().map(schedule).collect(),
             groups: stretch.groups.clone(),
+        }
+    }
+}
+
+/// Puts the last earlier value in each gap.
+fn carry_forward(values: &mut [f64]) {
+    let mut latest = f64::NAN;
+    for value in values {
+        if value.is_finite() {
+            latest = *value;
+        } else {
+            *value = latest;
         }
     }
 }

@@ -239,7 +239,7 @@ impl Time {
         // A day is 23 hours when the clocks go forward, and a close may come early.
         let are_apart =
             |pair: &[Self]| !(1..20 * HOUR).contains(&(pair[1].ticks - pair[0].ticks).abs());
-        if times.iter().any(|time| time.is_step()) {
+        if times.first().is_some_and(|time| time.is_step()) {
             return;
         }
         let are_dates = times.iter().all(|time| time.local_ticks() % DAY == 0);

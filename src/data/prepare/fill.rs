@@ -1,6 +1,6 @@
 //! Fills a gap with the simple forecast that has done best of late.
 
-use crate::statistics::mean;
+use crate::statistics::{any, mean};
 
 /// The latest rows that choose among the forecasts.
 const JUDGED_ROWS: usize = 100;
@@ -32,7 +32,7 @@ impl Rule {
 
 /// Only earlier rows decide a filled value, so those before the first value stay NaN.
 pub(super) fn fill(values: &mut [f64], cycles: &[usize]) {
-    if !values.iter().any(|value| value.is_nan()) {
+    if !any(values, f64::is_nan) {
         return;
     }
     let is_known: Vec<bool> = values.iter().map(|value| !value.is_nan()).collect();

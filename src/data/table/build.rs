@@ -145,6 +145,9 @@ fn read_columns(sheet: &mut Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
 
 /// Drops rows such as `2020-02-13, 2.055 Dividend` that only annotate a neighbour of their date.
 fn drop_remarks(sheet: &mut Sheet, times: &mut Vec<Time>, warnings: &mut Vec<String>) {
+    if times.array_windows().all(|[first, next]| first != next) {
+        return;
+    }
     let numeric: Vec<usize> = sheet.of_kind(Kind::Number).collect();
     let is_remark = |row: usize| {
         let mut neighbours = [row.wrapping_sub(1), row + 1].into_iter();

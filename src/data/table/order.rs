@@ -7,6 +7,7 @@ use super::columns::Stretch;
 use super::repeats::drop_repeats;
 use crate::data::read::Groups;
 use crate::data::{ReadOptions, Sheet};
+use crate::statistics::any;
 use crate::words::excerpt;
 
 impl Table {
@@ -24,13 +25,7 @@ impl Table {
             .iter()
             .map(|name| Grouping::of(sheet, name));
         let groupings = groupings.collect::<Result<Vec<_>>>()?;
-        let has_value = |&row: &usize| {
-            self.columns
-                .iter()
-                .any(|numbers| !numbers.is_index && numbers.values[row].is_finite())
-        };
-        let mut rows = Vec::from_iter(0..sheet.len());
-        rows.retain(has_value);
+        let mut rows = self.rows_with_values();
         self.empty_rows = sheet.len() - rows.len();
         let key = |row: usize| (groups.of_rows[row], self.times[row]);
         let is_in_order = rows.is_sorted_by(|&earlier, &later| key(earlier) < key(later));
@@ -45,20 +40,32 @@ impl Table {
             drop_repeats(self, sheet, groups, &mut rows, options.timezone)?;
         }
         let mut start = 0;
-        for own in rows.chunk_by(|&a, &b| groups.of_rows[a] == groups.of_rows[b]) {
-            let name = groups.names[groups.of_rows[own[0]] as usize].clone();
+        while let Some(&first) = rows.get(start) {
+            let group = groups.of_rows[first];
+            let end = rows.partition_point(|&row| groups.of_rows[row] <= group);
             self.series.push(Stretch {
-                name,
-                rows: start..start + own.len(),
+                name: groups.names[group as usize].clone(),
+                rows: start..end,
                 groups: groupings
                     .iter()
-                    .map(|grouping| grouping.only_value(&sheet.name, own))
+                    .map(|grouping| grouping.only_value(&sheet.name, &rows[start..end]))
                     .collect::<Result<_>>()?,
             });
-            start += own.len();
+            start = end;
         }
         self.select(&rows);
         Ok(())
+    }
+
+    fn rows_with_values(&self) -> Vec<usize> {
+        let measured = self.columns.iter().filter(|numbers| !numbers.is_index);
+        let columns = measured.map(|numbers| &numbers.values[..]);
+        let has_gaps = |values: &[f64]| any(values, |value| !value.is_finite());
+        let mut rows = Vec::from_iter(0..self.times.len());
+        if columns.clone().all(has_gaps) {
+            rows.retain(|&row| columns.clone().any(|values| values[row].is_finite()));
+        }
+        rows
     }
 
     /// Whether most steps from a series' row to its next go back in time.

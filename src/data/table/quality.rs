@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Numbers, Table};
 use crate::data::{Role, Time};
-use crate::statistics::{quantile, spread};
+use crate::statistics::{any, quantile, spread};
 use crate::words::{count, list, plain};
 
 /// Opens may equal a close now and then by chance; this share of the rows is no chance.
@@ -23,9 +23,14 @@ const SAMPLED_ROWS: usize = 10_000;
 
 /// The rows on which the open is the close of `lag` rows before, if there are too many.
 pub(crate) fn copied_opens(opens: &[f64], closes: &[f64], lag: usize) -> Option<Vec<usize>> {
-    let is_copy = |&row: &usize| opens[row] != 0.0 && opens[row] == closes[row - lag];
-    let copies: Vec<usize> = (lag..opens.len()).filter(is_copy).collect();
-    (copies.len() > 1 && copies.len() as f64 > COPIED_SHARE * opens.len() as f64).then_some(copies)
+    let pairs = opens.get(lag..)?.iter().zip(closes);
+    let are_copies = pairs.map(|(&open, &close)| (open != 0.0) & (open == close));
+    let copies: usize = are_copies.clone().map(usize::from).sum();
+    let are_many = copies > 1 && copies as f64 > COPIED_SHARE * opens.len() as f64;
+    let rows = (lag..)
+        .zip(are_copies)
+        .filter_map(|(row, is_copy)| is_copy.then_some(row));
+    are_many.then(|| rows.collect())
 }
 
 impl Table {
@@ -35,8 +40,8 @@ impl Table {
         is_price(numbers)
             && self.columns.iter().filter(|other| is_price(other)).count() > 1
             && self.has_prices()
-            && numbers.values.contains(&0.0)
-            && !numbers.values.iter().any(|&value| value < 0.0)
+            && any(&numbers.values, |value| value == 0.0)
+            && !any(&numbers.values, |value| value < 0.0)
     }
 
     /// A column's values, NaN where it has none or a zero that stands for none.
