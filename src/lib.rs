@@ -2,7 +2,8 @@
 //!
 //! An [`Experiment`] is data with settings: a config file, or a [`Builder`] over plain vectors or a
 //! polars `DataFrame`. It fits into [`Trained`] models, which score themselves, forecast, and can
-//! be saved.
+//! be saved. Where a model fails, the call does, and its error holds the others' results as a
+//! [`Partial`].
 //!
 //! ```
 //! use lstm_forecast::{Data, Experiment};
@@ -50,7 +51,7 @@ mod testing;
 mod validation;
 mod words;
 
-pub use api::{Backtest, Builder, Data, Experiment, Forecast, Interval, Score, Trained};
+pub use api::{Backtest, Builder, Data, Experiment, Forecast, Interval, Partial, Score, Trained};
 #[doc(hidden)]
 pub use cli::run;
 /// The version of polars whose `DataFrame` [`Data::from_frame`] takes.

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::partial::whole;
 use super::results::{forecasts, scores};
 use super::{Backtest, Forecast, Score};
 use crate::config::Config;
@@ -91,12 +92,11 @@ impl Experiment {
         let done = self.run(&mut warnings, |inner| {
             inner.backtest(&jobs, &TestOptions::default())
         })?;
-        Failure::ensure_none(&done.failures)?;
-        let evaluation = done.evaluation.context("no model was scored")?;
-        Ok(Backtest {
-            scores: scores(evaluation.scores),
+        let backtest = Backtest {
+            scores: done.evaluation.map_or_default(|own| scores(own.scores)),
             warnings,
-        })
+        };
+        whole(backtest, &done.failures)
     }
 
     fn trained(
@@ -104,14 +104,15 @@ impl Experiment {
         make: impl FnOnce(&experiment::Experiment) -> Result<Models>,
     ) -> Result<Trained<'static>> {
         let mut warnings = Vec::new();
-        let models = self.run(&mut warnings, make)?;
-        Failure::ensure_none(&models.failures)?;
-        Ok(Trained {
+        let mut models = self.run(&mut warnings, make)?;
+        let failures = std::mem::take(&mut models.failures);
+        let trained = Trained {
             experiment: self.clone(),
             models,
             warnings,
             lifetime: PhantomData,
-        })
+        };
+        whole(trained, &failures)
     }
 
     /// Adds what `work` warns of to `warnings`.
@@ -144,18 +145,15 @@ impl Trained<'_> {
 
     /// Scores the models and the baselines on the test rows.
     pub fn evaluate(&mut self) -> Result<Vec<Score>> {
-        let evaluation =
-            self.with_models(|inner, models| inner.evaluate(models, &TestOptions::default()))?;
-        Ok(scores(evaluation.scores))
+        self.with_models(|inner, models| {
+            let evaluation = inner.evaluate(models, &TestOptions::default())?;
+            Ok(scores(evaluation.scores))
+        })
     }
 
     /// Forecasts past the end of the data, by the models and the baselines.
     pub fn forecast(&mut self) -> Result<Vec<Forecast>> {
-        Ok(forecasts(
-            &self
-                .with_models(|inner, models| inner.forecast(models, None))?
-                .table,
-        ))
+        self.with_models(|inner, models| Ok(forecasts(&inner.forecast(models, None)?.table)))
     }
 
     /// Saves the models into `folder`, as the program's `train` would with `--out`.
@@ -183,7 +181,7 @@ impl Trained<'_> {
     }
 
     /// A model that fails stays here, and fails the call.
-    fn with_models<T>(
+    fn with_models<T: Send + Sync + 'static>(
         &mut self,
         work: impl FnOnce(&experiment::Experiment, &mut Models) -> Result<T>,
     ) -> Result<T> {
@@ -194,7 +192,10 @@ impl Trained<'_> {
         let result = self
             .experiment
             .run(&mut self.warnings, |inner| work(inner, &mut models));
-        Failure::ensure_none(&models.failures)?;
-        result
+        match result {
+            Ok(rest) => whole(rest, &models.failures),
+            // Why a model failed says more than that none is left.
+            Err(error) => Err(models.failures.first().map_or(error, Failure::to_error)),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The library, as another program would call it.
 
 use lstm_forecast::polars::prelude::*;
-use lstm_forecast::{Data, Experiment, Trained};
+use lstm_forecast::{Backtest, Data, Experiment, Partial, Trained};
 
 use crate::sandbox::*;
 
@@ -94,4 +94,27 @@ fn loading_and_saving_leaves_the_judged_models_as_they_were() {
     let out = sandbox.path("out");
     experiment.load(&out).unwrap().save(&out).unwrap();
     assert!(sandbox.bytes("out/models/m.safetensors") == judged);
+}
+
+#[test]
+fn a_model_that_fails_leaves_the_others_in_the_error() {
+    let experiment = on_shops(210)
+        .model("wild", "lstm")
+        .set("models.wild.learning_rate", 1e30)
+        .set("models.wild.clip", 0)
+        .set("models.wild.validation", 0)
+        .build()
+        .unwrap();
+    let error = experiment.train().err().unwrap();
+    assert_holds(&error.to_string(), &["model `wild`"]);
+    let mut partial: Partial<Trained> = error.downcast().unwrap();
+    assert_eq!(partial.failed, ["wild"]);
+    let alone = on_shops(210).build().unwrap().train().unwrap().evaluate();
+    assert_eq!(
+        partial.rest.evaluate().unwrap()[0].mae,
+        alone.unwrap()[0].mae
+    );
+
+    let partial: Partial<Backtest> = experiment.backtest().unwrap_err().downcast().unwrap();
+    assert_eq!(partial.rest.scores[0].model, "m");
 }
