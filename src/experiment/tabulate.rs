@@ -45,11 +45,18 @@ impl Experiment<'_> {
                     self.config.data.season(),
                 );
                 let last_origin = origins.rows().last().unwrap_or(0);
-                let times: Vec<Time> = series
+                let mut times: Vec<Time> = series
                     .slice(origins.first..series.len())
                     .times_onward(&panel.calendar)
                     .take(last_origin - origins.first + horizon + 1)
                     .collect();
+                // A forecast that lies wholly in the hour that the clocks skip is of the hour that comes.
+                let is_skipped = |time: &Time| fold.looks_ahead && panel.calendar.skips(*time);
+                if times[1..].iter().all(is_skipped) {
+                    for time in &mut times {
+                        *time = panel.calendar.on_the_clock(*time);
+                    }
+                }
                 let cells = origins
                     .rows()
                     .flat_map(|origin| (1..=horizon).map(move |step| (origin, step)));
@@ -72,7 +79,7 @@ impl Experiment<'_> {
                     if !fold.looks_ahead && (row.actual.is_nan() || row.last.is_nan()) {
                         continue;
                     }
-                    if fold.looks_ahead && panel.calendar.skips(row.date) && horizon > 1 {
+                    if is_skipped(&row.date) {
                         continue;
                     }
                     let forecasts = each.iter().map(|own| {

@@ -215,6 +215,28 @@ fn the_hour_that_the_clocks_skip_is_not_forecast() {
 }
 
 #[test]
+fn a_forecast_that_lies_wholly_in_the_skipped_hour_is_of_the_next() {
+    // The last row is at 01:45 on the night when Berlin's clocks went forward.
+    let line = |quarter: usize| {
+        let hour = quarter / 4 % 24;
+        let minute = quarter % 4 * 15;
+        format!(
+            "{} {hour:02}:{minute:02},{}",
+            day(78 + quarter / 96),
+            10 + hour
+        )
+    };
+    let sandbox = Sandbox::with_file(table("time,load", 5 * 96 + 8, line));
+    for (horizon, last) in [(1, "27T03:00:00+02:00"), (3, "27T03:30:00+02:00")] {
+        let options = format!("--timezone Europe/Berlin --horizon {horizon} -o out{horizon}");
+        let found = sandbox.json(&format!("forecast y.csv {options}"));
+        let forecasts = found["forecasts"].as_array().unwrap();
+        assert_eq!(forecasts.len(), horizon);
+        assert_eq!(forecasts[horizon - 1]["date"], format!("2022-03-{last}"));
+    }
+}
+
+#[test]
 fn any_two_days_half_a_month_apart_are_twice_a_month() {
     for days in [[1, 15], [1, 16], [5, 20], [10, 24]] {
         let line = |row: usize| {

@@ -98,8 +98,13 @@ impl Calendar {
 
     /// Whether the clocks jump over this time. It is a step all the same, to keep the day in phase.
     pub(crate) fn skips(&self, time: Time) -> bool {
+        self.on_the_clock(time).local() != time.local()
+    }
+
+    /// The same instant as its zone's clocks show it.
+    pub(crate) fn on_the_clock(&self, time: Time) -> Time {
         let zone = self.zone.filter(|_| time.is_zoned());
-        zone.is_some_and(|zone| time.seen_in(zone).local() != time.local())
+        zone.map_or(time, |zone| time.seen_in(zone))
     }
 
     /// Whether it has closed days or hours.
