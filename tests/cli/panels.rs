@@ -99,3 +99,20 @@ fn every_command_works_on_a_panel_that_init_recognised() {
         0.0,
     );
 }
+
+#[test]
+fn ids_may_be_numbers_with_words_among_them() {
+    let ids = ["130A", "6758", "7203", "9984"];
+    let expected = json!({ "series": 4, "rows": 120 });
+    let long = table("date,code,sales", 120, |row| {
+        format!("{},{},{}", day(row % 30), ids[row / 30], row * row % 17)
+    });
+    assert_reads(long, "", expected.clone());
+
+    let days = Vec::from_iter((0..30).map(|number| day(number).to_string()));
+    let wide = table(&format!("code,{}", days.join(",")), 4, |row| {
+        let sales = Vec::from_iter((0..30).map(|at| ((row + at * at) % 17).to_string()));
+        format!("{},{}", ids[row], sales.join(","))
+    });
+    assert_reads(wide, "", expected);
+}

@@ -17,6 +17,9 @@ use crate::data::roles::names_index;
 use crate::statistics::retain;
 use crate::words::{matching, suggestion};
 
+/// Rows that show whether a column only counts or names.
+const SAMPLED_CODES: usize = 20;
+
 pub(crate) struct Sheet {
     /// The file's name, for messages.
     pub name: String,
@@ -212,8 +215,16 @@ impl Sheet {
         (is_unnamed_first || names_index(label)) && self.holds_whole_numbers(column)
     }
 
-    pub(crate) fn holds_whole_numbers(&self, column: usize) -> bool {
-        self.sample_keys(column, 20)
+    /// Whole numbers, and perhaps words among them, as in a list of Tokyo's tickers.
+    pub(crate) fn holds_codes(&self, column: usize) -> bool {
+        let is_word = |cell: &str| !is_number(cell) && !numbers::is_missing(cell);
+        self.sample_keys(column, SAMPLED_CODES)
+            .iter()
+            .all(|cell| cell.parse::<u64>().is_ok() || is_word(cell))
+    }
+
+    fn holds_whole_numbers(&self, column: usize) -> bool {
+        self.sample_keys(column, SAMPLED_CODES)
             .iter()
             .all(|cell| cell.parse::<u64>().is_ok())
     }

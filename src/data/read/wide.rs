@@ -341,8 +341,7 @@ impl Sheet {
             | Headings::Clocks { date: column, .. } => Some(column),
         };
         // A number after the periods is a summary of them, such as their total.
-        let is_code =
-            |column: usize| column < periods.columns[0] && self.holds_whole_numbers(column);
+        let is_code = |column: usize| column < periods.columns[0] && self.holds_codes(column);
         let may_name = |&column: &usize| {
             Some(column) != time && (self.kinds[column] == Kind::Text || is_code(column))
         };

@@ -98,7 +98,7 @@ impl<'a> Finder<'a> {
             sheet.kinds[column] == Kind::Text
                 || (sheet.kinds[column] == Kind::Number
                     && !may_be_value
-                    && sheet.holds_whole_numbers(column))
+                    && sheet.holds_codes(column))
         };
         let mut candidates: Vec<usize> = free
             .filter(|column| !named.contains(column))
