@@ -27,6 +27,19 @@ fn wide(header: &str, first_cell: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
+fn a_repeated_header_hides_no_text_below_it() {
+    let header = "shop,2024-01,2024-02,2024-03,2024-04";
+    let file =
+        |cell| format!("{header}\na,4,1,3,2\n{header}\nb,8,{cell},5,7\nc,0,0,0,0\nd,0,0,0,0\n");
+    assert_reads(
+        file("6"),
+        "",
+        json!({ "series": 4, "target": { "sum": 36 } }),
+    );
+    Sandbox::with_file(file("six")).fails("inspect y.csv", &["line 4", "`six`"]);
+}
+
+#[test]
 fn a_column_a_period_is_read_as_a_row_a_period() {
     let name = |row: usize| format!("shop {row}");
     let check = |data: String, series: usize, last: &str| {

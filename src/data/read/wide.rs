@@ -212,23 +212,21 @@ impl Sheet {
         })
     }
 
-    fn melt(self, periods: &Periods, options: &ReadOptions) -> Result<Self> {
+    fn melt(mut self, periods: &Periods, options: &ReadOptions) -> Result<Self> {
         limits::ensure_memory(
             self.len() * periods.columns.len() * FLOATS_A_CELL,
             "use a smaller file",
         )?;
+        // A header that is repeated among the rows holds no number at all.
+        self.retain(&Vec::from_iter(
+            (0..self.len()).map(|row| self.has_number(row)),
+        ));
         let read = self.lenient_numbers(&periods.columns)?;
         let strays = read
             .iter()
             .zip(&periods.columns)
             .filter_map(|(own, &column)| Some((own.stray.as_ref()?, column)));
-        // A header that is repeated among the rows holds no number at all.
-        let is_data =
-            |line: usize| (0..self.len()).any(|row| self.line(row) == line && self.has_number(row));
-        if let Some((stray, column)) = strays
-            .min_by_key(|(stray, _)| stray.line)
-            .filter(|(stray, _)| is_data(stray.line))
-        {
+        if let Some((stray, column)) = strays.min_by_key(|(stray, _)| stray.line) {
             bail!(stray.message(&self.name, &self.labels[column]));
         }
         let days = match periods.headings {
