@@ -212,9 +212,15 @@ fn labels(grid: &Grid, header: usize, above: &[usize]) -> Vec<String> {
     let mut uses = HashMap::<&str, usize>::new();
     grid.cells(header)
         .for_each(|name| *uses.entry(name).or_default() += 1);
-    let neighbour = [header + 1, header.wrapping_sub(1)]
+    let names_with = |row: &usize| {
+        let pairs = grid.cells(header).zip(grid.cells(*row));
+        pairs.collect::<HashSet<_>>().len()
+    };
+    // In a tie the last counts, which is the row below.
+    let neighbour = [header.wrapping_sub(1), header + 1]
         .into_iter()
-        .find(|row| above.contains(row));
+        .filter(|row| above.contains(row))
+        .max_by_key(names_with);
     let label = |column| match (grid.cell(header, column), neighbour) {
         ("", _) => String::new(),
         (name, Some(row)) if uses[name] > 1 => format!("{name} {}", grid.cell(row, column))

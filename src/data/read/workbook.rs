@@ -79,7 +79,9 @@ pub(super) fn read(bytes: Vec<u8>, options: &ReadOptions) -> Result<Worksheet> {
         if let Sheets::Xlsx(workbook) = &mut workbook
             && cells.used_cells().count() < cells.cells().len()
         {
-            fill_down(cells, &workbook.merge_cells_by_sheet_name(name)?);
+            let merged = workbook.merge_cells_by_sheet_name(name)?;
+            fill_down(cells, &merged);
+            fill_across(cells, &merged);
         }
         let first_line = cells.start().map_or(0, |(row, _)| row as usize) + 1;
         // Only the first sheet's header is kept.
@@ -147,6 +149,25 @@ fn fill_down(cells: &mut Range<Data>, merged: &[Dimensions]) {
         };
         for row in start.0..=end.0.min(last_row) {
             cells.set_value((row, start.1), value.clone());
+        }
+    }
+}
+
+/// A heading that is merged over several columns names each. One from the first column is a title.
+fn fill_across(cells: &mut Range<Data>, merged: &[Dimensions]) {
+    let Some(((first_row, first_column), (_, last_column))) = cells.start().zip(cells.end()) else {
+        return;
+    };
+    let is_text = |cell: &Data| matches!(cell, Data::String(_) | Data::Empty);
+    let headings = cells.rows().take_while(|row| row.iter().all(is_text));
+    let body = first_row + headings.count() as u32;
+    let is_heading = |own: &&Dimensions| own.start.0 < body && own.start.1 > first_column;
+    for &Dimensions { start, end } in merged.iter().filter(is_heading) {
+        let Some(value) = cells.get_value(start).cloned() else {
+            continue;
+        };
+        for column in start.1..=end.1.min(last_column) {
+            cells.set_value((start.0, column), value.clone());
         }
     }
 }
