@@ -17,6 +17,7 @@ mod roles;
 mod seasons;
 mod split;
 mod table;
+mod tickers;
 mod time;
 mod unfinished;
 

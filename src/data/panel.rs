@@ -17,6 +17,8 @@ pub(crate) struct Column {
     pub role: Role,
     /// How late a covariate's values are published, in ticks.
     pub delay: Option<i64>,
+    /// Whether the label says whose price it is, which the role does not.
+    pub has_ticker: bool,
 }
 
 impl Column {
@@ -25,12 +27,14 @@ impl Column {
             label: label.to_owned(),
             role,
             delay: None,
+            has_ticker: false,
         }
     }
 
     /// The name that finds this column in any export of the same data.
     pub(crate) fn name(&self) -> &str {
-        self.role.name().unwrap_or(&self.label)
+        let of_role = self.role.name().filter(|_| !self.has_ticker);
+        of_role.unwrap_or(&self.label)
     }
 
     /// The places of the columns that `name` may mean, by their label or their role.

@@ -22,6 +22,7 @@ mod running_totals;
 mod safety;
 mod sandbox;
 mod score;
+mod tickers;
 mod totals;
 mod tracking;
 mod trading;

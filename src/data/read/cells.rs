@@ -33,7 +33,7 @@ pub(super) enum Typed {
         words: Vec<String>,
         codes: Vec<u32>,
     },
-    /// Of a type that holds nothing to forecast, such as a list.
+    /// Of a type that holds nothing to forecast, such as a list; or already taken.
     Unread,
 }
 

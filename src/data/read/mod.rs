@@ -15,6 +15,7 @@ mod numeric_dates;
 mod options;
 mod sheet;
 mod source;
+mod stacked;
 mod timeline;
 mod values;
 mod weeks;

@@ -1,8 +1,10 @@
-//! Tells a market's bars by their shape: the high and the low bound the other prices.
+//! Tells a market's bars where plain names do not: by a ticker, or by the high and low around them.
 
 use super::Numbers;
+use crate::data::tickers::Ticker;
 use crate::data::{Column, Role};
 use crate::statistics::{mean, spread};
+use crate::words::matching;
 
 /// Enough to tell a rule from an exception.
 const SAMPLED_ROWS: usize = 1_000;
@@ -21,6 +23,30 @@ pub(super) fn name_bare_prices(columns: &mut [Numbers]) {
         for (numbers, role) in columns.iter_mut().zip(Role::PRICES) {
             numbers.column = Column::new(&numbers.column.label, role);
         }
+    }
+}
+
+/// The prices are those of the ticker that has the only target, or else every column.
+pub(super) fn name_tickers_prices(columns: &mut [Numbers], labels: &[&str], targets: &[String]) {
+    let tickers = Ticker::all_in(labels);
+    let measured = columns.iter().filter(|numbers| !numbers.is_index).count();
+    let named: Vec<usize> = targets
+        .iter()
+        .flat_map(|target| matching(target, labels, |_| false))
+        .collect();
+    let has_targets = |ticker: &&Ticker| {
+        let is_own = |&column: &usize| ticker.fields.iter().any(|field| field.column == column);
+        !named.is_empty() && named.iter().all(is_own)
+    };
+    let chosen = match &tickers[..] {
+        [only] if Ticker::fill(&tickers, measured) => Some(only),
+        _ => tickers.iter().find(has_targets),
+    };
+    let Some(ticker) = chosen else { return };
+    for (field, role) in ticker.fields.iter().zip(ticker.roles()) {
+        let column = &mut columns[field.column].column;
+        column.role = role;
+        column.has_ticker = true;
     }
 }
 

@@ -28,6 +28,7 @@ impl Table {
         let mut warnings = timeline_warnings(&sheet, &timeline);
         drop_remarks(&mut sheet, &mut timeline.times, &mut warnings);
         timeline.set_clock(options.timezone);
+        let mut sheet = sheet.stacked(&mut timeline, targets, options)?;
         let ids = ids::choose(&mut sheet, &timeline, options, targets, gathering.is_some())?;
 
         let uses = Uses::of(&sheet, &timeline.columns, &ids, &options.known)?;
@@ -43,7 +44,7 @@ impl Table {
             worksheet: sheet.worksheet.clone(),
             zone: options.timezone.or(sheet.zone),
             uses: uses.all,
-            columns: read_columns(&mut sheet, &uses.numeric)?,
+            columns: read_columns(&mut sheet, &uses.numeric, targets)?,
             date_format: timeline.format,
             times: timeline.times,
             series: Vec::new(),
@@ -107,7 +108,7 @@ fn timeline_warnings(sheet: &Sheet, timeline: &Timeline) -> Vec<String> {
     warnings
 }
 
-fn read_columns(sheet: &mut Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
+fn read_columns(sheet: &mut Sheet, numeric: &[usize], targets: &[String]) -> Result<Vec<Numbers>> {
     let is_index: Vec<bool> = numeric
         .iter()
         .map(|&column| sheet.is_index(column) && numeric.len() > 1)
@@ -136,6 +137,7 @@ fn read_columns(sheet: &mut Sheet, numeric: &[usize]) -> Result<Vec<Numbers>> {
     };
     let mut columns: Vec<Numbers> = values.into_iter().enumerate().map(column).collect();
     if sheet.has_header {
+        bars::name_tickers_prices(&mut columns, &labels, targets);
         bars::doubt_names(&mut columns);
     } else {
         bars::name_bare_prices(&mut columns);
