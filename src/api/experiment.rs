@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::partial::whole;
+use super::partial::unless_any_failed;
 use super::results::{forecasts, scores};
 use super::{Backtest, Forecast, Score};
 use crate::config::Config;
@@ -96,7 +96,7 @@ impl Experiment {
             scores: done.evaluation.map_or_default(|own| scores(own.scores)),
             warnings,
         };
-        whole(backtest, &done.failures)
+        unless_any_failed(backtest, &done.failures)
     }
 
     fn trained(
@@ -112,7 +112,7 @@ impl Experiment {
             warnings,
             lifetime: PhantomData,
         };
-        whole(trained, &failures)
+        unless_any_failed(trained, &failures)
     }
 
     /// Adds what `work` warns of to `warnings`.
@@ -193,7 +193,7 @@ impl Trained<'_> {
             .experiment
             .run(&mut self.warnings, |inner| work(inner, &mut models));
         match result {
-            Ok(rest) => whole(rest, &models.failures),
+            Ok(rest) => unless_any_failed(rest, &models.failures),
             // Why a model failed says more than that none is left.
             Err(error) => Err(models.failures.first().map_or(error, Failure::to_error)),
         }

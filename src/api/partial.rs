@@ -20,7 +20,10 @@ pub struct Partial<T> {
 }
 
 /// `rest`, if no model failed.
-pub(super) fn whole<T: Send + Sync + 'static>(rest: T, failures: &[Failure]) -> Result<T> {
+pub(super) fn unless_any_failed<T: Send + Sync + 'static>(
+    rest: T,
+    failures: &[Failure],
+) -> Result<T> {
     if failures.is_empty() {
         return Ok(rest);
     }
