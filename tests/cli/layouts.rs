@@ -27,6 +27,28 @@ fn wide(header: &str, first_cell: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
+fn a_heading_merged_over_the_months_leaves_them_periods() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    let months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(' ');
+    sheet
+        .merge_range(0, 0, 1, 0, "Year", &Format::new())
+        .unwrap();
+    sheet
+        .merge_range(0, 1, 0, 12, "Month", &Format::new())
+        .unwrap();
+    sheet.write_row(1, 1, months).unwrap();
+    for row in 2..8 {
+        sheet.write(row, 0, 2010 + row).unwrap();
+        sheet
+            .write_row(row, 1, (0..12).map(|month| (row + month * month) % 17))
+            .unwrap();
+    }
+    let expected = json!({ "rows": 72, "last_date": "2017-12-01" });
+    assert_reads(workbook.save_to_buffer().unwrap(), "", expected);
+}
+
+#[test]
 fn a_repeated_header_hides_no_text_below_it() {
     let header = "shop,2024-01,2024-02,2024-03,2024-04";
     let file =

@@ -1,6 +1,6 @@
 //! Spreadsheet workbooks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
@@ -9,6 +9,7 @@ use chrono::TimeDelta;
 
 use super::ReadOptions;
 use super::grid::{Block, Grid};
+use super::numbers::is_number;
 use crate::data::roles::names_total;
 use crate::statistics::retain;
 use crate::words::{list, matching, suggestion};
@@ -153,23 +154,38 @@ fn fill_down(cells: &mut Range<Data>, merged: &[Dimensions]) {
     }
 }
 
-/// A heading that is merged over several columns names each. One from the first column is a title.
+/// A heading that is merged over several columns names each, where their own names below it
+/// repeat in that row and need it.
 fn fill_across(cells: &mut Range<Data>, merged: &[Dimensions]) {
-    let Some(((first_row, first_column), (_, last_column))) = cells.start().zip(cells.end()) else {
-        return;
-    };
-    let is_text = |cell: &Data| matches!(cell, Data::String(_) | Data::Empty);
-    let headings = cells.rows().take_while(|row| row.iter().all(is_text));
-    let body = first_row + headings.count() as u32;
-    let is_heading = |own: &&Dimensions| own.start.0 < body && own.start.1 > first_column;
-    for &Dimensions { start, end } in merged.iter().filter(is_heading) {
-        let Some(value) = cells.get_value(start).cloned() else {
+    let mut repeated = HashMap::new();
+    for &Dimensions { start, end } in merged.iter().filter(|own| own.start.1 < own.end.1) {
+        let Some(heading @ Data::String(_)) = cells.get_value(start).cloned() else {
             continue;
         };
-        for column in start.1..=end.1.min(last_column) {
-            cells.set_value((start.0, column), value.clone());
+        let below = end.0.saturating_add(1);
+        let needy = repeated
+            .entry(below)
+            .or_insert_with(|| columns_of_repeated_names(cells, below));
+        if (start.1..=end.1).all(|column| needy.contains(&column)) {
+            for column in start.1..=end.1 {
+                cells.set_value((start.0, column), heading.clone());
+            }
         }
     }
+}
+
+fn columns_of_repeated_names(cells: &Range<Data>, row: u32) -> HashSet<u32> {
+    let last_column = cells.end().map_or(0, |(_, column)| column);
+    let mut by_name = HashMap::<&str, Vec<u32>>::new();
+    for column in 0..=last_column {
+        if let Some(Data::String(name)) = cells.get_value((row, column))
+            && !is_number(name)
+        {
+            by_name.entry(name).or_default().push(column);
+        }
+    }
+    let repeated = by_name.into_values().filter(|columns| columns.len() > 1);
+    repeated.flatten().collect()
 }
 
 fn push_time(serial: &ExcelDateTime, block: &mut Block) {
