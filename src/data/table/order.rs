@@ -1,5 +1,7 @@
 //! Puts a table's rows in order, and marks where each series lies.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 
 use super::Table;
@@ -8,7 +10,9 @@ use super::repeats::drop_repeats;
 use crate::data::read::Groups;
 use crate::data::{ReadOptions, Sheet};
 use crate::statistics::any;
-use crate::words::excerpt;
+use crate::words::{excerpt, list};
+
+const MOST_NAMED: usize = 5;
 
 impl Table {
     /// Sorts the rows that have a value by series and time.
@@ -53,8 +57,20 @@ impl Table {
             });
             start = end;
         }
+        self.warn_of_empty_series(groups);
         self.select(&rows);
         Ok(())
+    }
+
+    fn warn_of_empty_series(&mut self, groups: &Groups) {
+        let kept: HashSet<&String> = self.series.iter().map(|own| &own.name).collect();
+        let is_empty = |name: &&String| !name.is_empty() && !kept.contains(name);
+        let empty = groups.names.iter().filter(is_empty);
+        let names = list(empty.map(|name| format!("`{}`", excerpt(name))), MOST_NAMED);
+        if !names.is_empty() {
+            let warning = format!("{}: left out the series {names}, with no values", self.name);
+            self.warnings.push(warning);
+        }
     }
 
     fn rows_with_values(&self) -> Vec<usize> {
