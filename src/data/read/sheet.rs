@@ -13,8 +13,8 @@ use super::layout::{Kind, Layout};
 use super::numbers::{self, is_number};
 use super::source::Content;
 use super::{Mark, ReadOptions, Source};
-use crate::data::roles::names_index;
-use crate::statistics::retain;
+use crate::data::roles::{names_index, suggests_series};
+use crate::statistics::{retain, spread};
 use crate::words::{matching, suggestion};
 
 /// Rows that show whether a column only counts or names.
@@ -165,7 +165,7 @@ impl Sheet {
 
     /// As [`Self::sample`], of its keys.
     pub(super) fn sample_keys(&self, column: usize, most: usize) -> Vec<Cow<'_, str>> {
-        crate::statistics::spread(self.len(), most)
+        spread(self.len(), most)
             .map(|row| self.key(row, column))
             .collect()
     }
@@ -212,15 +212,21 @@ impl Sheet {
     pub(crate) fn is_index(&self, column: usize) -> bool {
         let label = &self.labels[column];
         let is_unnamed_first = self.has_header && label == "column 1";
-        (is_unnamed_first || names_index(label)) && self.holds_whole_numbers(column)
+        let counts_from_zero = || {
+            let mut rows = spread(self.len(), SAMPLED_CODES);
+            self.len() >= SAMPLED_CODES && rows.all(|row| self.key(row, column).parse() == Ok(row))
+        };
+        ((is_unnamed_first || names_index(label)) && self.holds_whole_numbers(column))
+            || (column == 0 && self.kinds.contains(&Kind::Date) && counts_from_zero())
     }
 
-    /// Whole numbers, and perhaps words among them, as in a list of Tokyo's tickers.
+    /// Whole numbers. Where ids are to be expected, words may be among them, as in Tokyo's tickers.
     pub(crate) fn holds_codes(&self, column: usize) -> bool {
+        let expects_ids = column == 0 || suggests_series(&self.labels[column]);
         let is_word = |cell: &str| !is_number(cell) && !numbers::is_missing(cell);
         self.sample_keys(column, SAMPLED_CODES)
             .iter()
-            .all(|cell| cell.parse::<u64>().is_ok() || is_word(cell))
+            .all(|cell| cell.parse::<u64>().is_ok() || (expects_ids && is_word(cell)))
     }
 
     fn holds_whole_numbers(&self, column: usize) -> bool {
