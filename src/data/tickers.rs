@@ -6,9 +6,6 @@ use super::Role;
 
 const SEPARATORS: [char; 4] = [' ', '_', '.', ':'];
 
-/// A close alone, or a high and a low, may be anything.
-const LEAST_PRICES: usize = 2;
-
 pub(super) struct Ticker<'a> {
     pub name: &'a str,
     pub fields: Vec<Field<'a>>,
@@ -76,7 +73,7 @@ impl<'a> Ticker<'a> {
         }
         let affixes: IndexSet<Affix> = labels.iter().filter_map(|label| Affix::of(label)).collect();
         let mut tickers: Vec<Self> = affixes.iter().map(|affix| affix.ticker(labels)).collect();
-        tickers.retain(Self::has_prices);
+        tickers.retain(Self::has_all_prices);
         // `BRK.B.Close` starts as the columns of `BRK` do, and is the longer ticker's.
         let mut longest = vec![0; labels.len()];
         for ticker in &tickers {
@@ -90,11 +87,13 @@ impl<'a> Ticker<'a> {
         tickers
     }
 
-    /// Whether they leave none of so many columns to anything else. Beside others they may be
-    /// inputs, such as `close_lag1` and `open_lag1`.
-    pub(super) fn fill(tickers: &[Self], columns: usize) -> bool {
-        let fields = tickers.iter().map(|ticker| ticker.fields.len());
-        fields.sum::<usize>() == columns
+    /// Those of so many columns that no ticker has. Beside such columns, prices may be mere inputs.
+    pub(super) fn other_columns(tickers: &[Self], columns: usize) -> impl Iterator<Item = usize> {
+        let mut is_taken = vec![false; columns];
+        for field in tickers.iter().flat_map(|ticker| &ticker.fields) {
+            is_taken[field.column] = true;
+        }
+        (0..columns).filter(move |&column| !is_taken[column])
     }
 
     /// In the order of its fields.
@@ -102,9 +101,10 @@ impl<'a> Ticker<'a> {
         Role::assign(&Vec::from_iter(self.fields.iter().map(|field| field.name)))
     }
 
-    fn has_prices(&self) -> bool {
-        let prices = self.roles().into_iter().filter(|role| role.is_price());
-        prices.count() >= LEAST_PRICES
+    /// Shops and deals too open and close, and temperatures have a high and a low.
+    fn has_all_prices(&self) -> bool {
+        let roles = self.roles();
+        Role::PRICES.iter().all(|price| roles.contains(price))
     }
 }
 
@@ -124,21 +124,25 @@ mod tests {
     #[test]
     fn a_ticker_may_stand_on_either_side_and_hold_separators() {
         assert_eq!(
-            found("Adj Close 7203.T,Close 7203.T,Open 7203.T"),
-            ["7203.T: Adj Close,Close,Open"]
+            found("Adj Close 7203.T,Close 7203.T,High 7203.T,Low 7203.T,Open 7203.T"),
+            ["7203.T: Adj Close,Close,High,Low,Open"]
         );
         assert_eq!(
-            found("BRK.Open,BRK.Close,BRK.Adj.Close,BRK.B.Open,BRK.B.Close"),
-            ["BRK: Open,Close,Adj.Close", "BRK.B: Open,Close"]
+            found("X.Open,X.High,X.Low,X.Close,X.Adj.Close,X.B.Open,X.B.High,X.B.Low,X.B.Close"),
+            [
+                "X: Open,High,Low,Close,Adj.Close",
+                "X.B: Open,High,Low,Close"
+            ]
         );
     }
 
     #[test]
     fn other_names_with_such_words_have_no_ticker() {
         for header in [
-            "Open,Close,Adj. Open,Adj. Close",
-            "temp_high,temp_low",
-            "last_year,this_year",
+            "Close,Adj. Open,Adj. High,Adj. Low,Adj. Close",
+            "temp_mean,temp_high,temp_low,temp_last",
+            "store_sales,store_open,store_close",
+            "open_rate,close_rate",
         ] {
             assert!(found(header).is_empty(), "{header}");
         }

@@ -58,6 +58,8 @@ fn a_repeated_header_hides_no_text_below_it() {
         "",
         json!({ "series": 4, "target": { "sum": 36 } }),
     );
+    let notes = Sandbox::with_file(file("6")).json("inspect y.csv")["notes"].to_string();
+    assert_holds(&notes, &["left out line 3, which has no numbers"]);
     Sandbox::with_file(file("six")).fails("inspect y.csv", &["line 4", "`six`"]);
 }
 

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use chrono_tz::Tz;
 
-use super::Kind;
 use super::grid::Grid;
 use super::layout::usual_kind;
+use super::{Kind, Values};
 use crate::data::Time;
 use crate::statistics::thin;
 
@@ -23,8 +23,7 @@ pub(super) enum Cells {
 }
 
 pub(super) enum Typed {
-    /// NaN where missing.
-    Reals(Vec<f64>),
+    Reals(Values),
     Wholes(Vec<Option<i64>>),
     /// Gives a row's time. A file's own numbers take half the room of the times made of them.
     Times(Box<dyn Fn(usize) -> Option<Time> + Send + Sync>),
@@ -70,7 +69,7 @@ impl Typed {
     fn text(&self, row: usize) -> Cow<'_, str> {
         let written = match self {
             Self::Words { words, codes } => return words[codes[row] as usize].as_str().into(),
-            Self::Reals(values) => Some(values[row])
+            Self::Reals(reals) => Some(reals.values[row])
                 .filter(|value| !value.is_nan())
                 .map(|value| value.to_string()),
             Self::Wholes(values) => values[row].map(|value| value.to_string()),
@@ -101,16 +100,17 @@ impl Cells {
     }
 
     /// A column of reals, if it has just so many `rows`.
-    pub(super) fn take_reals(&mut self, column: usize, rows: usize) -> Option<Vec<f64>> {
+    pub(super) fn take_reals(&mut self, column: usize, rows: usize) -> Option<Values> {
         let Self::Typed { columns, .. } = self else {
             return None;
         };
-        let Typed::Reals(values) = &mut columns[column] else {
-            return None;
-        };
-        let values = (values.len() == rows).then(|| std::mem::take(values))?;
-        columns[column] = Typed::Unread;
-        Some(values)
+        match std::mem::replace(&mut columns[column], Typed::Unread) {
+            Typed::Reals(reals) if reals.values.len() == rows => Some(reals),
+            other => {
+                columns[column] = other;
+                None
+            }
+        }
     }
 
     pub(super) fn typed(&self, column: usize) -> Option<&Typed> {

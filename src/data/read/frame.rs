@@ -113,7 +113,7 @@ fn typed(series: Series) -> Result<Typed> {
     };
     Ok(match series.dtype() {
         DataType::Float32 | DataType::Float64 | DataType::Decimal(..) => {
-            Typed::Reals(reals(series)?)
+            Typed::Reals(reals(series)?.into())
         }
         DataType::Date => times(&wholes()?, |days| days.checked_mul(DAY), None)?,
         DataType::Datetime(unit, zone) => {
@@ -141,7 +141,7 @@ fn typed(series: Series) -> Result<Typed> {
             if any(&reals, |value| value.abs() >= EXACT_WHOLES) {
                 Typed::Wholes(converted(&wholes, None, Some))
             } else {
-                Typed::Reals(reals)
+                Typed::Reals(reals.into())
             }
         }
         DataType::String | DataType::Categorical(..) | DataType::Enum(..) => Typed::words(
@@ -170,11 +170,11 @@ fn reals(series: Series) -> Result<Vec<f64>> {
             f64::NAN
         };
     }
-    blank(&mut values, validity.iter().flatten(), &f64::NAN);
+    mark_nulls(&mut values, validity.iter().flatten(), &f64::NAN);
     Ok(values)
 }
 
-fn blank<T: Clone>(values: &mut [T], are_there: impl Iterator<Item = bool>, missing: &T) {
+fn mark_nulls<T: Clone>(values: &mut [T], are_there: impl Iterator<Item = bool>, missing: &T) {
     for (value, is_there) in values.iter_mut().zip(are_there) {
         if !is_there {
             value.clone_from(missing);
@@ -198,7 +198,7 @@ fn converted<T: PolarsNumericType, U: Clone>(
                 .iter()
                 .map(|&value| convert(value)),
         );
-        blank(
+        mark_nulls(
             &mut all[start..],
             chunk.validity().into_iter().flatten(),
             &missing,

@@ -1,10 +1,11 @@
 //! Several tickers' prices side by side, turned into a row a ticker and time.
 
 use anyhow::Result;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::cells::{Typed, TypedTable};
-use super::{Kind, ReadOptions, Sheet, Timeline};
+use super::numbers::is_missing;
+use super::{Kind, ReadOptions, Sheet, Timeline, Values};
 use crate::data::tickers::Ticker;
 use crate::limits;
 
@@ -14,9 +15,16 @@ const TICKER: &str = "ticker";
 /// A value as it is read, and as it is stacked.
 const FLOATS_A_CELL: usize = 4;
 
+/// One of the sheet's columns, as a stretch of a stacked one.
+struct Part<'a> {
+    field: &'a str,
+    column: usize,
+    first_row: usize,
+}
+
 impl Sheet {
     /// One ticker's rows after another's, if it holds nothing but their columns and its dates.
-    /// A table in which one of `targets` names a column stays as it is.
+    /// A table in which a target or a known input names a column stays as it is.
     pub(crate) fn stacked(
         self,
         timeline: &mut Timeline,
@@ -31,11 +39,13 @@ impl Sheet {
         let names_other_ids = options.series.as_ref().is_some_and(
             |names| !matches!(&names[..], [name] if name.eq_ignore_ascii_case(TICKER)),
         );
-        if tickers.len() < 2
-            || !Ticker::fill(&tickers, labels.len())
-            || names_other_ids
-            || targets.iter().any(|target| self.find(target).is_some())
-        {
+        if tickers.len() < 2 {
+            return Ok(self);
+        }
+        let mut named = targets.iter().chain(&options.known);
+        let has_others =
+            Ticker::other_columns(&tickers, labels.len()).any(|at| !self.is_empty(columns[at]));
+        if names_other_ids || named.any(|name| self.find(name).is_some()) || has_others {
             return Ok(self);
         }
         let mut table = self.stack(&tickers, &columns)?;
@@ -47,7 +57,8 @@ impl Sheet {
         }
         let mut long = Self::of_typed(self.name, table);
         // Tokyo's tickers are numbers.
-        long.kinds[0] = Kind::Text;
+        let ids = long.column(TICKER)?;
+        long.kinds[ids] = Kind::Text;
         Ok(Self {
             worksheet: self.worksheet,
             notes: self.notes,
@@ -55,29 +66,42 @@ impl Sheet {
         })
     }
 
+    fn is_empty(&self, column: usize) -> bool {
+        (0..self.len()).all(|row| is_missing(&self.text(row, column)))
+    }
+
     /// `columns` are those among whose labels the `tickers` were found.
     fn stack(&self, tickers: &[Ticker], columns: &[usize]) -> Result<TypedTable> {
         let each = self.len();
         let rows = each * tickers.len();
-        let mut fields = IndexMap::<&str, Vec<f64>>::new();
+        let mut parts = Vec::new();
         for (place, ticker) in tickers.iter().enumerate() {
-            for field in &ticker.fields {
-                if !fields.contains_key(field.name) {
-                    limits::ensure_memory(rows * FLOATS_A_CELL, "use a smaller file")?;
-                    fields.insert(field.name, vec![f64::NAN; rows]);
-                }
-                let values = self.numbers(columns[field.column])?;
-                fields[field.name][place * each..][..each].copy_from_slice(&values);
-            }
+            parts.extend(ticker.fields.iter().map(|field| Part {
+                field: field.name,
+                column: columns[field.column],
+                first_row: place * each,
+            }));
         }
-        let names = Typed::Words {
+        parts.retain(|part| self.kinds[part.column] == Kind::Number);
+        let names: IndexSet<&str> = parts.iter().map(|part| part.field).collect();
+        limits::ensure_memory(rows * names.len() * FLOATS_A_CELL, "use a smaller file")?;
+        let missing = |name| (name, Values::from(vec![f64::NAN; rows]));
+        let mut fields: IndexMap<&str, Values> = names.into_iter().map(missing).collect();
+        let read = self.lenient_numbers(&Vec::from_iter(parts.iter().map(|part| part.column)))?;
+        for (part, own) in parts.iter().zip(read) {
+            let all = &mut fields[part.field];
+            all.values[part.first_row..][..each].copy_from_slice(&own.values);
+            all.stray = all.stray.take().or(own.stray);
+            all.has_bounds |= own.has_bounds;
+        }
+        let ids = Typed::Words {
             words: tickers.iter().map(|own| own.name.to_owned()).collect(),
             codes: (0..rows).map(|row| (row / each) as u32).collect(),
         };
         let labels = std::iter::once(&TICKER).chain(fields.keys());
         Ok(TypedTable {
             labels: labels.map(|&label| label.to_owned()).collect(),
-            columns: std::iter::once(names)
+            columns: std::iter::once(ids)
                 .chain(fields.into_values().map(Typed::Reals))
                 .collect(),
             rows,

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::cells::Typed;
 use super::numbers::{self, Evidence, Mark};
-use super::{Kind, Sheet};
+use super::{Kind, Sheet, Stray, Values};
 use crate::parallel;
 use crate::words::excerpt;
 
@@ -13,32 +13,6 @@ const STRIPE: usize = 1_024;
 
 /// Rows that show a column's decimal mark.
 const SAMPLED_ROWS: usize = 200;
-
-pub(crate) struct Values {
-    /// NaN where a cell is missing or stray.
-    pub values: Vec<f64>,
-    /// The first.
-    pub stray: Option<Stray>,
-    /// Whether a cell such as `<1` was taken as half its bound.
-    pub has_bounds: bool,
-}
-
-/// Text in a column of numbers.
-#[derive(Clone, Debug)]
-pub(crate) struct Stray {
-    pub line: usize,
-    pub text: String,
-}
-
-impl Stray {
-    pub(crate) fn message(&self, file: &str, column: &str) -> String {
-        format!(
-            "{file}, line {}: `{}` in column `{column}` is not a number\n\
-             help: correct the cell, or empty it",
-            self.line, self.text
-        )
-    }
-}
 
 /// One column's part of a stripe.
 struct Slot<'a> {
@@ -52,7 +26,7 @@ impl Sheet {
     /// As [`Self::lenient_numbers`]. Typed columns are moved out, and read as empty afterwards.
     pub(crate) fn take_numbers(&mut self, columns: &[usize]) -> Result<Vec<Values>> {
         let rows = self.len();
-        let taken: Vec<Option<Vec<f64>>> = columns
+        let taken: Vec<Option<Values>> = columns
             .iter()
             .map(|&column| self.cells.take_reals(column, rows))
             .collect();
@@ -63,14 +37,9 @@ impl Sheet {
             .map(|(&column, _)| column)
             .collect();
         let mut rest = self.lenient_numbers(&rest)?.into_iter();
-        let whole = |values| Values {
-            values,
-            stray: None,
-            has_bounds: false,
-        };
         Ok(taken
             .into_iter()
-            .filter_map(|taken| taken.map(whole).or_else(|| rest.next()))
+            .filter_map(|taken| taken.or_else(|| rest.next()))
             .collect())
     }
 
@@ -117,7 +86,7 @@ impl Sheet {
         let typed = self.cells.typed(slot.column);
         for (value, &row) in slot.values.iter_mut().zip(rows) {
             *value = match typed {
-                Some(Typed::Reals(values)) => values[row],
+                Some(Typed::Reals(reals)) => reals.values[row],
                 Some(Typed::Wholes(values)) => values[row].map_or(f64::NAN, |value| value as f64),
                 _ => {
                     let cell = self.cells.text(row, slot.column);

@@ -10,6 +10,7 @@ use super::date_parts::{MONTH_NAMES, YEAR_NAMES, month_number};
 use super::dates::{is_clock, is_date, parse_clock};
 use super::fiscal::{LabelledMonth, YearStart};
 use super::layout::LEAST_PERIODS;
+use super::numbers::is_missing;
 use super::years::{marked_year, quarter_start, split_year};
 use super::{Kind, ReadOptions, Sheet};
 use crate::data::Time;
@@ -24,6 +25,8 @@ pub(crate) const VALUE: &str = "value";
 const LEAST_STEPS: usize = 12;
 
 const QUARTERS: usize = 4;
+
+const MOST_NAMED: usize = 5;
 
 /// A value with its time, its line and its series, twice over.
 const FLOATS_A_CELL: usize = 24;
@@ -217,10 +220,7 @@ impl Sheet {
             self.len() * periods.columns.len() * FLOATS_A_CELL,
             "use a smaller file",
         )?;
-        // A header that is repeated among the rows holds no number at all.
-        self.retain(&Vec::from_iter(
-            (0..self.len()).map(|row| self.has_number(row)),
-        ));
+        self.drop_rows_without_numbers(&periods.columns);
         let read = self.lenient_numbers(&periods.columns)?;
         let strays = read
             .iter()
@@ -292,7 +292,7 @@ impl Sheet {
                 .map(of_column)
                 .chain([
                     Typed::Times(Box::new(move |row| times[row])),
-                    Typed::Reals(values),
+                    Typed::Reals(values.into()),
                 ])
                 .collect(),
             lines: Some(rows.iter().map(|&row| self.line(row) as u32).collect()),
@@ -325,6 +325,19 @@ impl Sheet {
             worksheet: self.worksheet,
             ..long
         })
+    }
+
+    /// Such as a repeated header, or a product that is `discontinued` in each of `columns`.
+    fn drop_rows_without_numbers(&mut self, columns: &[usize]) {
+        let keep = Vec::from_iter((0..self.len()).map(|row| self.has_number(row)));
+        let has_text = |row: usize| columns.iter().any(|&at| !is_missing(&self.text(row, at)));
+        let worded = (0..self.len()).filter(|&row| !keep[row] && has_text(row));
+        let lines = list(worded.map(|row| self.line(row)), MOST_NAMED);
+        if !lines.is_empty() {
+            let note = format!("{}: left out line {lines}, which has no numbers", self.name);
+            self.notes.push(note);
+        }
+        self.retain(&keep);
     }
 
     /// The columns that may say whose values a row holds.

@@ -26,10 +26,10 @@ pub(super) fn name_bare_prices(columns: &mut [Numbers]) {
     }
 }
 
-/// The prices are those of the ticker that has the only target, or else every column.
+/// Gives their roles to the columns of a file's only ticker, or of the one that has the `targets`.
 pub(super) fn name_tickers_prices(columns: &mut [Numbers], labels: &[&str], targets: &[String]) {
     let tickers = Ticker::all_in(labels);
-    let measured = columns.iter().filter(|numbers| !numbers.is_index).count();
+    let is_alone = Ticker::other_columns(&tickers, labels.len()).all(|at| columns[at].is_index);
     let named: Vec<usize> = targets
         .iter()
         .flat_map(|target| matching(target, labels, |_| false))
@@ -39,7 +39,7 @@ pub(super) fn name_tickers_prices(columns: &mut [Numbers], labels: &[&str], targ
         !named.is_empty() && named.iter().all(is_own)
     };
     let chosen = match &tickers[..] {
-        [only] if Ticker::fill(&tickers, measured) => Some(only),
+        [only] if is_alone => Some(only),
         _ => tickers.iter().find(has_targets),
     };
     let Some(ticker) = chosen else { return };
