@@ -49,6 +49,32 @@ fn a_heading_merged_over_the_months_leaves_them_periods() {
 }
 
 #[test]
+fn a_header_may_end_short_of_a_workbooks_last_column() {
+    let workbook = |names: &[&str]| {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.write(0, 0, "date").unwrap();
+        sheet
+            .merge_range(0, 1, 0, 2, "sales", &Format::new())
+            .unwrap();
+        sheet.write_row(1, 1, names.iter().copied()).unwrap();
+        sheet
+            .write_column(2, 0, (0..30).map(|row| day(row).to_string()))
+            .unwrap();
+        sheet
+            .write_column(2, 1, (0..30).map(|row| row % 2))
+            .unwrap();
+        sheet
+            .write_column(2, 2, (0..30).map(|row| row % 3))
+            .unwrap();
+        workbook.save_to_buffer().unwrap()
+    };
+    let sum = |sum: u32| json!({ "rows": 30, "target": { "sum": sum } });
+    assert_reads(workbook(&["north", "south"]), "--target south", sum(30));
+    assert_reads(workbook(&[]), "--target sales", sum(15));
+}
+
+#[test]
 fn a_repeated_header_hides_no_text_below_it() {
     let header = "shop,2024-01,2024-02,2024-03,2024-04";
     let file =

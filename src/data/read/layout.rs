@@ -70,8 +70,17 @@ impl Layout {
             .filter(|&row| !finder.is_dated(row))
             .take(HEADER_REACH)
             .collect();
-        let header = finder.header(&above, first);
-        let labels = header.map(|row| labels(grid, row, &above));
+        let header = finder
+            .header(&above, first)
+            .map(|row| finder.spanning_from(row, &above));
+        let mut labels = header.map(|row| labels(grid, row, &above));
+        // A workbook's cells cannot split, so a row that is wider than the header is no slip.
+        if let Some(labels) = labels.as_mut().filter(|_| grid.delimiter.is_none()) {
+            let widest = (first..end)
+                .map(|row| grid.width(row))
+                .fold(labels.len(), usize::max);
+            labels.resize(widest, String::new());
+        }
         let mut kinds = finder.kinds;
         kinds.resize(labels.as_ref().map_or(width, Vec::len), Kind::Number);
         Some(Self {
@@ -114,6 +123,14 @@ impl Finder<'_> {
             || names_periods(self.grid, row, &numbers)
             || (row == 0 && numbers_its_columns(self.grid));
         numbers.len() > others.len() && !is_header
+    }
+
+    /// Where `header` ends short of the last column, as a heading over several does, the row of
+    /// names below it that does not.
+    fn spanning_from(&self, header: usize, above: &[usize]) -> usize {
+        let mut rows = above.iter().rev().copied().filter(|&row| row >= header);
+        rows.find(|&row| self.grid.width(row) >= self.kinds.len())
+            .unwrap_or(header)
     }
 
     /// Out of the rows `above`, nearest first, the `first` row of values.
