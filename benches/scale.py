@@ -62,8 +62,12 @@ def long_series(rows: int) -> None:
 
 
 def panel(series: int) -> None:
-    pd.concat({f"s{seed}": prices(2500, "B", seed) for seed in range(series)}, names=["Ticker"]).to_csv("data.csv")
-    experiment(f"{series:,} series of 2,500", ', series = "Ticker"', 100)
+    tables = {f"s{seed}": prices(2500, "B", seed) for seed in range(series)}
+    label = f"{series:,} series of 2,500"
+    pd.concat(tables, axis="columns", names=["Ticker", "Price"], sort=True).to_csv("tickers.csv")
+    measure(label, "inspect tickers.csv")
+    pd.concat(tables, names=["Ticker"]).to_csv("data.csv")
+    experiment(label, ', series = "Ticker"', 100)
 
 
 def monthly(series: int) -> None:
@@ -115,6 +119,15 @@ def lone_series(rows: int, frequency: str, season: int) -> None:
     measure(f"{rows:,} rows, {frequency}", f"forecast data.csv --out lone-{rows}")
 
 
+def steady_load(hours: int) -> None:
+    """A day, a week and a year with little noise, on which the LSTM improves for as long as it may train."""
+    times = pd.date_range("2016-01-01", periods=hours, freq="h", name="time")
+    seasons = 10 * np.sin(times.hour * np.pi / 12) + 8 * (times.day_of_week < 5) + 9 * np.sin(times.day_of_year / 58.1)
+    load = 100 + seasons.to_numpy() + np.random.default_rng(0).normal(0, 2, hours)
+    pd.Series(load.round(2), times, name="load").to_csv("data.csv")
+    measure(f"{hours:,} steady hours", f"forecast data.csv --out steady-{hours}")
+
+
 if __name__ == "__main__":
     binary()
     with tempfile.TemporaryDirectory() as scratch:
@@ -124,6 +137,7 @@ if __name__ == "__main__":
             lone_series(days, "D", 7)
         for hours in (8_760, 17_520):
             lone_series(hours, "h", 24)
+            steady_load(hours)
         for factor in map(int, sys.argv[1:] or (1, 10)):
             long_series(100_000 * factor)
             panel(100 * factor)
