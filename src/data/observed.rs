@@ -173,6 +173,9 @@ impl Used<'_> {
 
 /// Puts the last earlier value in each gap.
 fn carry_forward(values: &mut [f64]) {
+    if !any(values, |value| !value.is_finite()) {
+        return;
+    }
     let mut latest = f64::NAN;
     for value in values {
         if value.is_finite() {

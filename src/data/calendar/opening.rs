@@ -51,8 +51,12 @@ impl Opening {
             zero: FIRST_MONDAY + offset,
             slots: Vec::new(),
         };
+        let is_one_gap =
+            |[earlier, later]: &[Time; 2]| later.local_ticks() - earlier.local_ticks() == gap;
         if are_too_few(times) {
             opening.slots = opening.guessed_from_few(times);
+        } else if times.array_windows().all(is_one_gap) {
+            return None;
         } else {
             let since = last.ticks()
                 - DAY

@@ -4,6 +4,7 @@ use super::{fill, spikes};
 use crate::data::known::Schedule;
 use crate::data::panel::Panel;
 use crate::data::{Column, Role, Series, Time};
+use crate::statistics::any;
 use crate::words::{count, list};
 
 /// Examples that a warning gives.
@@ -79,7 +80,8 @@ impl Rows {
         is_market: bool,
         cleaning: &mut Cleaning,
     ) -> Series {
-        let written = self.columns[0].clone();
+        let may_change = !is_market || any(&self.columns[0], f64::is_nan);
+        let written = may_change.then(|| self.columns[0].clone());
         for (index, (values, column)) in self.columns.iter_mut().zip(columns).enumerate() {
             if column.role.is_known() {
                 continue;
@@ -95,13 +97,8 @@ impl Rows {
             }
             fill::fill(values, if index == 0 { cycles } else { &[] });
         }
-        let is_changed = written != self.columns[0];
-        Series::new(
-            &self.name,
-            self.times,
-            self.columns,
-            is_changed.then_some(written),
-        )
+        let written = written.filter(|written| *written != self.columns[0]);
+        Series::new(&self.name, self.times, self.columns, written)
     }
 }
 
