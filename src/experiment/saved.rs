@@ -196,6 +196,9 @@ impl Experiment<'_> {
         if purpose == Purpose::Forecast {
             settings.horizon = settings.horizon.max(model.settings.horizon);
         }
+        if model.settings.is_of_format_1() {
+            settings.drop_unnamed_ticker_prices(spec, self.panel());
+        }
         let changed = model.settings.changed_keys(&settings);
         let overrides = match &model.making.overrides[..] {
             [] => String::new(),

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::contract::{ModelSpec, Task};
 use crate::data::Panel;
+use crate::words::matching;
 
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Settings {
@@ -49,6 +50,20 @@ impl Settings {
         })
     }
 
+    pub(crate) fn is_of_format_1(&self) -> bool {
+        self.delays.is_none()
+    }
+
+    /// Under format 1, a ticker's other prices were features only where a model named them.
+    pub(crate) fn drop_unnamed_ticker_prices(&mut self, model: &ModelSpec, panel: &Panel) {
+        let named = Vec::from_iter(model.named_features());
+        for column in panel.columns[1..].iter().filter(|column| column.has_ticker) {
+            if matching(&column.label, &named, |_| false).is_empty() {
+                self.features.retain(|name| name != column.name());
+            }
+        }
+    }
+
     /// The columns of `panel` that a fit reads.
     pub(crate) fn columns(&self, panel: &Panel) -> Result<Vec<usize>> {
         Ok([vec![0], panel.positions(&self.features)?].concat())
@@ -86,7 +101,7 @@ impl Settings {
             (
                 "delay",
                 self.features == other.features
-                    && self.delays.is_some()
+                    && !self.is_of_format_1()
                     && self.delays != other.delays,
             ),
         ];

@@ -254,7 +254,7 @@ fn the_default_lstm_claims_no_skill_on_random_walks() {
 /// Every later release must read these files, and give the same points from them.
 #[test]
 fn models_of_format_version_1_give_their_recorded_forecasts() {
-    for folder in ["format_1", "format_1/panel"] {
+    for folder in ["format_1", "format_1/panel", "format_1/ticker"] {
         let sandbox = Sandbox::empty();
         for inner in ["", "models/"] {
             let entries =
