@@ -95,14 +95,15 @@ fn workbook() -> Vec<u8> {
     workbook.save_to_buffer().unwrap()
 }
 
-/// Each model's errors, and the forecasts that the saved config then gives.
+/// The one command's forecasts, and the errors of a backtest of the config that `init` writes.
 fn results(data: impl AsRef<[u8]>, options: &str) -> Value {
     let sandbox = Sandbox::with_file(data);
     sandbox.write("my.toml", sandbox.run(&format!("init y.csv {options}")));
     let forecast = sandbox.json(&format!("forecast y.csv --horizon 2 {options}"));
     let scores = sandbox.json("backtest -c my.toml");
+    let rows = forecast["forecasts"].as_array().unwrap();
     json!({
-        "forecasts": Vec::from_iter(forecast["forecasts"].as_array().unwrap().iter().map(|row| &row["forecast"])),
+        "forecasts": Vec::from_iter(rows.iter().map(|row| number(&row["forecast"]))),
         "linear": number(&scores["models"]["linear"]["mae"]),
         "naive": number(&scores["models"]["naive"]["mae"]),
     })
