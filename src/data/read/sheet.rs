@@ -216,7 +216,8 @@ impl Sheet {
             let mut rows = spread(self.len(), SAMPLED_CODES);
             self.len() >= SAMPLED_CODES && rows.all(|row| self.key(row, column).parse() == Ok(row))
         };
-        ((is_unnamed_first || names_index(label)) && self.holds_whole_numbers(column))
+        let is_labelled = is_unnamed_first || names_index(label);
+        (is_labelled && self.holds_whole_numbers_or(column, |_| false))
             || (column == 0 && self.kinds.contains(&Kind::Date) && counts_from_zero())
     }
 
@@ -224,15 +225,13 @@ impl Sheet {
     pub(crate) fn holds_codes(&self, column: usize) -> bool {
         let expects_ids = column == 0 || suggests_series(&self.labels[column]);
         let is_word = |cell: &str| !is_number(cell) && !numbers::is_missing(cell);
-        self.sample_keys(column, SAMPLED_CODES)
-            .iter()
-            .all(|cell| cell.parse::<u64>().is_ok() || (expects_ids && is_word(cell)))
+        self.holds_whole_numbers_or(column, |cell| expects_ids && is_word(cell))
     }
 
-    fn holds_whole_numbers(&self, column: usize) -> bool {
+    fn holds_whole_numbers_or(&self, column: usize, is_allowed: impl Fn(&str) -> bool) -> bool {
         self.sample_keys(column, SAMPLED_CODES)
             .iter()
-            .all(|cell| cell.parse::<u64>().is_ok())
+            .all(|cell| cell.parse::<u64>().is_ok() || is_allowed(cell))
     }
 
     /// A group's name is its cells, joined by slashes. With no columns, all rows are one group.

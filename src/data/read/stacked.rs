@@ -24,7 +24,6 @@ struct Part<'a> {
 
 impl Sheet {
     /// One ticker's rows after another's, if it holds nothing but their columns and its dates.
-    /// A table in which a target or a known input names a column stays as it is.
     pub(crate) fn stacked(
         self,
         timeline: &mut Timeline,
@@ -36,16 +35,10 @@ impl Sheet {
         let columns: Vec<usize> = (0..self.labels.len()).filter(is_value).collect();
         let labels: Vec<&str> = columns.iter().map(|&at| self.labels[at].as_str()).collect();
         let tickers = Ticker::all_in(&labels);
-        let names_other_ids = options.series.as_ref().is_some_and(
-            |names| !matches!(&names[..], [name] if name.eq_ignore_ascii_case(TICKER)),
-        );
-        if tickers.len() < 2 {
-            return Ok(self);
-        }
-        let mut named = targets.iter().chain(&options.known);
-        let has_others =
-            Ticker::other_columns(&tickers, labels.len()).any(|at| !self.is_empty(columns[at]));
-        if names_other_ids || named.any(|name| self.find(name).is_some()) || has_others {
+        if tickers.len() < 2
+            || self.is_asked_for_as_it_is(targets, options)
+            || Ticker::other_columns(&tickers, labels.len()).any(|at| !self.is_empty(columns[at]))
+        {
             return Ok(self);
         }
         let mut table = self.stack(&tickers, &columns)?;
@@ -64,6 +57,14 @@ impl Sheet {
             notes: self.notes,
             ..long
         })
+    }
+
+    /// Whether the user named one of its own columns, or other ids than the ticker.
+    fn is_asked_for_as_it_is(&self, targets: &[String], options: &ReadOptions) -> bool {
+        let is_ticker = |ids: &[String]| matches!(ids, [id] if id.eq_ignore_ascii_case(TICKER));
+        let mut named = targets.iter().chain(&options.known);
+        named.any(|name| self.find(name).is_some())
+            || !options.series.as_deref().is_none_or(is_ticker)
     }
 
     fn is_empty(&self, column: usize) -> bool {
